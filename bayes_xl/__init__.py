@@ -1,0 +1,1 @@
+"""Exact Bayesian inference as spreadsheet formulas."""

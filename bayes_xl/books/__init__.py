@@ -1,0 +1,1 @@
+"""Writes workbooks: style, layout, the templates and the report."""

@@ -1,0 +1,63 @@
+"""The values that an argument accepts."""
+
+import math
+import sys
+from dataclasses import dataclass
+from typing import Any
+
+LARGEST = sys.float_info.max
+ABOVE_ZERO = math.nextafter(0, 1)
+BELOW_ONE = math.nextafter(1, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """The numbers from `low` to `high`, both included. `wording` completes "must be ..."."""
+
+    low: float
+    high: float
+    wording: str
+    whole: bool = False
+
+    def holds(self, value: Any) -> Any:
+        """Whether a float, or each float of an array, is in the domain. NaN never is."""
+        inside = (value >= self.low) & (value <= self.high)
+        return inside & (value % 1 == 0) if self.whole else inside
+
+    def advice(self, value: float) -> str:
+        """What to do about a value outside the domain."""
+        if self.high <= 1 < value and self.holds(value / 100):
+            return f"use {value:.12g}% or {value / 100:.12g}"
+        return f"it must be {self.wording}"
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """One of a few words, in any letter case."""
+
+    words: tuple[str, ...]
+
+    @property
+    def wording(self) -> str:
+        *others, last = (f'"{word}"' for word in self.words)
+        return f"{', '.join(others)} or {last}"
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    """TRUE or FALSE, for which 1 and 0 may stand."""
+
+    wording: str = "TRUE or FALSE"
+
+
+Domain = Number | Choice | Switch
+
+REAL = Number(-LARGEST, LARGEST, "a finite number")
+POSITIVE = Number(ABOVE_ZERO, LARGEST, "above 0")
+NON_NEGATIVE = Number(0, LARGEST, "0 or more")
+WHOLE = Number(0, LARGEST, "a whole number, 0 or more", whole=True)
+FUTURE_COUNT = Number(0, 1e9, "a whole number from 0 to 1e9", whole=True)
+PROBABILITY = Number(0, 1, "from 0 to 1")
+OPEN_PROBABILITY = Number(ABOVE_ZERO, BELOW_ONE, "above 0 and below 1")
+SHAPE = Number(0.001, 1e12, "from 0.001 to 1e12")
+SWITCH = Switch()

@@ -1,0 +1,1 @@
+"""What runs formulas: Excel, LibreOffice Calc and the embedded engine."""

@@ -1,0 +1,1 @@
+"""Reads an analyst's CSV file or workbook."""
