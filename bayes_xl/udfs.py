@@ -1,0 +1,52 @@
+"""Every spreadsheet function as an xlwings UDF, such as `BETA_PROB_GT(13, 4, 0.5)`.
+
+They take and return cell values. Our Excel add-in, xlwings' own Import Functions and xlwings Lite
+all load this module.
+"""
+
+from collections.abc import Callable
+from inspect import Parameter, Signature
+from typing import Any
+
+import xlwings as xw
+
+from bayes_xl.functions import FUNCTIONS, call
+from bayes_xl.functions.declaration import Function
+
+CATEGORY = "Bayes"
+
+
+def _with_signature(function: Function) -> Callable[..., Any]:
+    """`call` for one function. Any argument may be left out, and the cell rules then judge it."""
+    name, most_cells = function.name, len(function.arguments)
+    signature = Signature(
+        [
+            Parameter(argument.name, Parameter.POSITIONAL_OR_KEYWORD, default=argument.default)
+            for argument in function.arguments
+        ]
+    )
+
+    def udf(*cells: Any, **named: Any) -> Any:
+        if named or len(cells) > most_cells:  # Binding is slow, so plain calls skip it.
+            bound = signature.bind(*cells, **named)
+            bound.apply_defaults()
+            cells = bound.args
+        return call(name, *cells)
+
+    udf.__name__ = udf.__qualname__ = name
+    udf.__doc__ = function.help
+    udf.__annotations__ = {}  # xlwings would take type hints for converters.
+    udf.__signature__ = signature  # type: ignore[attr-defined]
+    return udf
+
+
+def _as_udf(function: Function) -> Any:
+    udf = _with_signature(function)
+    for argument in function.arguments:
+        # Left to itself, xlwings turns a column into a row, and an error into a blank.
+        udf = xw.arg(argument.name, ndim=2, err_to_str=True, doc=argument.help)(udf)
+    return xw.func(category=CATEGORY, volatile=function.volatile)(udf)
+
+
+globals().update({name: _as_udf(function) for name, function in FUNCTIONS.items()})
+__all__ = list(FUNCTIONS)
