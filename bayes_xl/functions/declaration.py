@@ -7,6 +7,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import Any
 
+from bayes_xl.core.belief import Belief
 from bayes_xl.functions.domains import Choice, Domain
 from bayes_xl.functions.refusals import INEXACT, Undefined
 
@@ -19,7 +20,8 @@ class Takes(Enum):
 
     EACH = auto()  # a question for each cell
     LIST = auto()  # one list, an entry for each cell
-    TABLE = auto()  # one list, an entry for each row
+    SERIES = auto()  # several lists side by side, each laid out as the first list is
+    TABLE = auto()  # a row for each entry of the first list
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,35 @@ class Function:
         )
 
     @cached_property
+    def pairs(self) -> tuple[Pair, ...]:
+        return tuple(parameter for parameter in self.parameters if isinstance(parameter, Pair))
+
+    @cached_property
     def takes_lists(self) -> bool:
         return any(argument.takes is not Takes.EACH for argument in self.arguments)
+
+    @cached_property
+    def returns_belief(self) -> bool:
+        return self.results == ("alpha", "beta")
+
+    @property
+    def documentation(self) -> str:
+        """The help, the details and a line for each argument."""
+        arguments = "\n".join(f"{argument.name}: {argument.help}" for argument in self.arguments)
+        return "\n\n".join(filter(None, [self.help, self.details, arguments]))
+
+    def bind(self, inputs: Mapping[str, Any]) -> list[Any]:
+        """The computation's parameters, from each argument's input. A mixture stands as alpha."""
+        parameters = []
+        for parameter in self.parameters:
+            if isinstance(parameter, Argument):
+                parameters.append(inputs.get(parameter.name))
+            elif parameter.beta.name in inputs:
+                alpha, beta = inputs[parameter.alpha.name], inputs[parameter.beta.name]
+                parameters.append(Belief.single(alpha, beta))
+            else:
+                parameters.append(inputs[parameter.alpha.name])
+        return parameters
 
     def native_formula(self, terms: Mapping[str, str], result: int = 0) -> str | None:
         """One result in Excel's built-in functions, or None if they cannot give it.
@@ -111,7 +140,7 @@ def declare(
 
     The docstring's first paragraph is the help in the function wizard, and the rest goes to the
     reference page. The computation gets its parameters in order, and only rows that are inside the
-    domains: a 1-D float array for a number or a list, an (entries, columns) array for a table, a
+    domains: a 1-D float array for a number or a list, an (entries, columns) array for more, a
     Belief for a Pair, and one str or bool for an option. It calls `require` for what the domains
     cannot say. It returns an array for each result, or a Belief for the results alpha and beta.
 

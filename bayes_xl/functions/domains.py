@@ -24,6 +24,10 @@ class Number:
         inside = (value >= self.low) & (value <= self.high)
         return inside & (value % 1 == 0) if self.whole else inside
 
+    def read(self, text: str) -> float | None:
+        """Digits alone are a number. Anything more depends on the locale."""
+        return float(text) if text.isascii() and text.isdigit() else None
+
     def advice(self, value: float) -> str:
         """What to do about a value outside the domain."""
         if self.high <= 1 < value and self.holds(value / 100):
@@ -33,7 +37,7 @@ class Number:
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """One of a few words, in any letter case."""
+    """One of a few words, in any letter case. Its place among them stands for it in arrays."""
 
     words: tuple[str, ...]
 
@@ -42,15 +46,23 @@ class Choice:
         *others, last = (f'"{word}"' for word in self.words)
         return f"{', '.join(others)} or {last}"
 
+    def read(self, text: str) -> float | None:
+        word = text.lower()
+        return self.words.index(word) if word in self.words else None
+
 
 @dataclass(frozen=True, slots=True)
-class Switch:
+class Switch(Number):
     """TRUE or FALSE, for which 1 and 0 may stand."""
 
-    wording: str = "TRUE or FALSE"
+    def read(self, text: str) -> float | None:
+        return {"false": 0, "true": 1}.get(text.lower(), Number.read(self, text))
+
+    def advice(self, value: float) -> str:
+        return f"it must be {self.wording}"
 
 
-Domain = Number | Choice | Switch
+Domain = Number | Choice
 
 REAL = Number(-LARGEST, LARGEST, "a finite number")
 POSITIVE = Number(ABOVE_ZERO, LARGEST, "above 0")
@@ -60,4 +72,4 @@ FUTURE_COUNT = Number(0, 1e9, "a whole number from 0 to 1e9", whole=True)
 PROBABILITY = Number(0, 1, "from 0 to 1")
 OPEN_PROBABILITY = Number(ABOVE_ZERO, BELOW_ONE, "above 0 and below 1")
 SHAPE = Number(0.001, 1e12, "from 0.001 to 1e12")
-SWITCH = Switch()
+SWITCH = Switch(0, 1, "TRUE or FALSE", whole=True)

@@ -1,6 +1,7 @@
 """Spreadsheet errors, and the reasons behind them."""
 
-from typing import NamedTuple
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -29,19 +30,57 @@ ERROR_CODES = {
 
 
 class Undefined(NamedTuple):
-    """The error and the reason for a result that a computation left as NaN."""
+    """The error and the reason for a result that no one argument is to blame for."""
 
     error: str
     reason: str
 
 
 INEXACT = Undefined(NUM, "these values are too extreme for an answer to the promised accuracy")
+OVERFLOW = Undefined(NUM, "the result is too large for a cell to hold")
+
+
+class Refusal(NamedTuple):
+    """Why a result is an error, in an analyst's words."""
+
+    error: str
+    argument: str
+    value: float | str
+    reason: str
+
+    @classmethod
+    def of(cls, argument: str, content: float | str, advice: str, error: str) -> Self:
+        """The refusal of one cell, which reads "level is 95: use 95% or 0.95"."""
+        shown = show(content)
+        value = content if isinstance(content, float) and math.isfinite(content) else shown
+        return cls(error, argument, value, f"{argument} is {shown}: {advice}")
+
+    def at(self, place: str) -> Self:
+        return self._replace(reason=f"{self.reason} ({place})") if place else self
+
+
+def show(content: float | str) -> str:
+    """A cell's content within a sentence, short enough for Excel's 255 characters."""
+    if isinstance(content, float):
+        return repr(content).removesuffix(".0").replace("nan", "not a number")
+    if content in ERROR_CODES:
+        return f"the error {content}"
+    if not content:
+        return "blank"
+    return f'"{content[:30]}…"' if len(content) > 30 else f'"{content}"'
+
+
+class Refused(Exception):
+    """The whole call is one error."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self.refusal = refusal
 
 
 class Unmet(Exception):
     """Some rows fail a condition. The others are computed again without them."""
 
-    def __init__(self, met: Bools | bool, argument: str, advice: str, error: str) -> None:
+    def __init__(self, met: Bools, argument: str, advice: str, error: str) -> None:
         self.met, self.argument, self.advice, self.error = met, argument, advice, error
 
 
@@ -50,6 +89,6 @@ def require(met: Bools | np.bool_ | bool, argument: str, advice: str, error: str
 
     The reason reads "<argument> is <its value>: <advice>".
     """
-    met = np.asarray(met)
-    if np.count_nonzero(met) < met.size:
-        raise Unmet(met, argument, advice, error)
+    rows = np.asarray(met)
+    if np.count_nonzero(rows) < rows.size:
+        raise Unmet(rows, argument, advice, error)

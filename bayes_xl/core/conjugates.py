@@ -1,0 +1,25 @@
+"""The Gamma prior for a Poisson rate, and the Normal prior for a mean."""
+
+import numpy as np
+from scipy.special import gammainccinv, gammaincinv
+
+from bayes_xl.core.arrays import Floats
+
+
+def gamma_interval(shape: Floats, rate: Floats, level: Floats) -> tuple[Floats, Floats]:
+    """The central interval. Each end is found from its own tail, which keeps its digits."""
+    tail = (1 - level) / 2
+    return gammaincinv(shape, tail) / rate, gammainccinv(shape, tail) / rate
+
+
+def update_normal(
+    prior_mean: Floats, prior_sd: Floats, sample_mean: Floats, data_sd: Floats, sample_size: Floats
+) -> tuple[Floats, Floats]:
+    """The posterior mean and sd: precisions add, and they weight the two means.
+
+    Only the ratio of the sds is squared, since an sd itself may overflow.
+    """
+    sample_sd = data_sd / np.sqrt(sample_size)
+    ratio = prior_sd / sample_sd
+    mean = prior_mean / (1 + ratio**2) + sample_mean / (1 + ratio**-2)
+    return mean, np.minimum(prior_sd, sample_sd) / np.hypot(1, np.minimum(ratio, 1 / ratio))

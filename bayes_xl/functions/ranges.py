@@ -1,0 +1,136 @@
+"""Cell values as arrays. A cell holds a number or a word: text, an error, or "" for a blank."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayes_xl.core.arrays import Bools, Floats
+from bayes_xl.functions.domains import LARGEST
+from bayes_xl.functions.refusals import ERROR_CODES, VALUE, Refusal, Refused
+
+RANGE_TYPES = (list, tuple, np.ndarray)
+COM_ERRORS = {code - 2146828288: error for error, code in ERROR_CODES.items()}
+NUMBER, BLANK = 0, 1  # the first two entries of every range's words
+
+
+def content(cell: object) -> float | str:
+    """The number or the word that a cell holds."""
+    if type(cell) is float:
+        return cell
+    if cell is None:
+        return ""
+    if isinstance(cell, str):
+        return cell.strip()
+    if isinstance(cell, int):
+        return COM_ERRORS.get(cell) or (float(cell) if abs(cell) <= LARGEST else math.inf)
+    if isinstance(cell, Real | Decimal | np.bool_):
+        return float(cell)
+    return f"a {type(cell).__name__}"
+
+
+@dataclass(frozen=True)
+class Range:
+    """A rectangle of cells. Each distinct word is kept once, so that it is judged once."""
+
+    numbers: Floats
+    word_indices: NDArray[np.int32]
+    words: Sequence[str] = ("", "")
+
+    @classmethod
+    def read(cls, name: str, cells: Any) -> Self:
+        """Read the argument `name`: one cell, one flat row, or rows."""
+        if isinstance(cells, np.ndarray):
+            if cells.dtype.kind in "fiub" and cells.ndim <= 2 and cells.size:
+                numbers = np.atleast_2d(cells).astype(float, copy=False)
+                return cls(numbers, np.zeros(numbers.shape, np.int32))
+            cells = cells.tolist()
+        rows = _as_rows(name, cells)
+        return cls.from_cells(list(chain.from_iterable(rows)), width=len(rows[0]))
+
+    @classmethod
+    def from_cells(cls, cells: list[Any], width: int) -> Self:
+        words = {"": BLANK}
+        indices = np.zeros(len(cells), np.int32)
+        if set(map(type, cells)) != {float}:
+            # Checked cell by cell, since numpy would take "1_000" and COM's errors for numbers.
+            cells = [
+                c if type(c) is float or (type(c) is int and 0 <= c <= 2**53) else content(c)
+                for c in cells
+            ]
+            places = [place for place, cell in enumerate(cells) if type(cell) is str]
+            indices[places] = [words.setdefault(cells[place], len(words) + 1) for place in places]
+            for place in places:
+                cells[place] = math.nan
+        numbers = np.fromiter(cells, float, len(cells))
+        return cls(numbers.reshape(-1, width), indices.reshape(-1, width), ("", *words))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.numbers.shape
+
+    @property
+    def is_single(self) -> bool:
+        return self.numbers.size == 1
+
+    @property
+    def blank(self) -> Bools:
+        mask: Bools = self.word_indices == BLANK
+        return mask
+
+    @property
+    def is_omitted(self) -> bool:
+        return self.is_single and bool(self.blank[0, 0])
+
+    def __getitem__(self, part: Any) -> Self:
+        return type(self)(self.numbers[part], self.word_indices[part], self.words)
+
+    def transposed(self) -> Self:
+        return type(self)(self.numbers.T, self.word_indices.T, self.words)
+
+    def columns(self) -> list[Self]:
+        return [self[:, column : column + 1] for column in range(self.shape[1])]
+
+    def content(self, row: int, column: int) -> float | str:
+        index = self.word_indices[row, column]
+        return float(self.numbers[row, column]) if index == NUMBER else self.words[index]
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell is, for a message. A lone cell needs no place."""
+        height, width = self.shape
+        parts = [f"row {row + 1}"] * (height > 1) + [f"column {column + 1}"] * (width > 1)
+        return ", ".join(parts)
+
+
+def _as_rows(name: str, cells: Any) -> Any:
+    if not isinstance(cells, RANGE_TYPES):
+        return [[cells]]
+    kinds = {issubclass(kind, RANGE_TYPES) for kind in set(map(type, cells))}
+    rows = cells if True in kinds else [cells]
+    if len(kinds) > 1 or len(set(map(len, rows))) > 1:
+        raise Refused(Refusal(VALUE, name, "a range", f"the rows of {name} differ in length"))
+    return rows if len(rows[0]) else [[None]]
+
+
+def drop_trailing_blanks(ranges: dict[str, Range]) -> dict[str, Range]:
+    """Drop the last rows that are blank in every range, so that whole columns can be passed."""
+    if all(cells.shape[0] == 1 or not cells.blank[-1].all() for cells in ranges.values()):
+        return ranges
+    filled = (np.flatnonzero(~r.blank.all(axis=1)) for r in ranges.values())
+    height = max((rows[-1] + 1 for rows in filled if len(rows)), default=1)
+    return {name: cells[:height] for name, cells in ranges.items()}
+
+
+def refuse_sizes(ranges: dict[str, Range], advice: str) -> Refused:
+    """The refusal of ranges whose sizes do not go together."""
+    sizes = {name: "{} by {}".format(*r.shape) for name, r in ranges.items() if not r.is_single}
+    listing = ", ".join(f"{name} is {size}" for name, size in sizes.items())
+    return Refused(
+        Refusal(VALUE, ", ".join(sizes), ", ".join(sizes.values()), f"{listing}: {advice}")
+    )
