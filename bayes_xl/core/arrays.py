@@ -1,4 +1,6 @@
-"""The array types that the core works on."""
+"""The array types that the core works on, and how it keeps large arrays in the cache."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +8,17 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 Indices = NDArray[np.intp]
+
+
+def in_blocks(size: int, compute: Callable[..., Floats], *per_row: Floats) -> Floats:
+    """`compute(*per_row)`, run on `size` rows at a time. Rows are the last axis, in and out.
+
+    This bounds the memory, and numpy is several times faster while its temporary arrays fit in
+    the cache: choose `size` so that they hold about 16,000 numbers each.
+    """
+    rows = per_row[0].shape[-1]
+    if rows <= size:
+        return compute(*per_row)
+    blocks = (slice(first, first + size) for first in range(0, rows, size))
+    results = [compute(*(values[..., block] for values in per_row)) for block in blocks]
+    return np.concatenate(results, axis=-1)

@@ -31,11 +31,31 @@ class Belief(NamedTuple):
         """The beliefs of some rows."""
         return type(self)(self.alpha[:, rows], self.beta[:, rows], self.weight[:, rows])
 
+    def mirrored(self) -> Self:
+        """What is believed about 1 - rate."""
+        return type(self)(self.beta, self.alpha, self.weight)
+
+    def each(self, quantity: Callable[..., Floats], *per_row: Floats) -> Floats:
+        """`quantity(alpha, beta, *per_row)` for every component, as (components, rows).
+
+        It may return several quantities, stacked on a first axis, which the result keeps.
+        """
+        repeated = (np.tile(values, len(self.alpha)) for values in per_row)
+        values = quantity(self.alpha.ravel(), self.beta.ravel(), *repeated)
+        return values.reshape(values.shape[:-1] + self.alpha.shape)
+
     def average(self, quantity: Callable[..., Floats], *per_row: Floats) -> Floats:
         """The weighted mean over components of `quantity(alpha, beta, *per_row)`."""
         if self.is_single:
             return quantity(self.alpha[0], self.beta[0], *per_row)
-        repeated = (np.tile(values, len(self.alpha)) for values in per_row)
-        each = quantity(self.alpha.ravel(), self.beta.ravel(), *repeated).reshape(self.alpha.shape)
-        mean: Floats = np.where(self.weight > 0, self.weight * each, 0).sum(axis=0)
+        terms = np.where(self.weight > 0, self.weight * self.each(quantity, *per_row), 0)
+        mean: Floats = terms.sum(axis=-2)
         return mean
+
+    def log_average(self, log_quantity: Callable[..., Floats], *per_row: Floats) -> Floats:
+        """The same from logs and as a log, for quantities that would underflow."""
+        if self.is_single:
+            return log_quantity(self.alpha[0], self.beta[0], *per_row)
+        terms = np.log(self.weight) + self.each(log_quantity, *per_row)
+        log_mean: Floats = np.logaddexp.reduce(np.where(self.weight > 0, terms, -np.inf), axis=-2)
+        return log_mean

@@ -1,0 +1,25 @@
+"""Differences of products that keep their digits when the products nearly cancel."""
+
+from bayes_xl.core.arrays import Floats
+
+_SPLITTER = 2.0**27 + 1  # Veltkamp's constant: it cuts 53 bits into halves that multiply exactly
+
+
+def cross_difference(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    """a b - c d, to a rounding error of the result. Factors and products must be below 1e300."""
+    first, first_error = _exact_product(a, b)
+    second, second_error = _exact_product(c, d)
+    return (first - second) + (first_error - second_error)
+
+
+def _exact_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """The rounded product, and what the rounding lost (Dekker's algorithm)."""
+    product = a * b
+    (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
+    return product, (a_high * b_high - product) + a_high * b_low + a_low * b_high + a_low * b_low
+
+
+def _halves(value: Floats) -> tuple[Floats, Floats]:
+    scaled = value * _SPLITTER
+    high = scaled - (scaled - value)
+    return high, value - high

@@ -1,0 +1,58 @@
+"""The pieces into which Stirling's formula splits a ratio of Gamma functions.
+
+Log Gamma values reach 1e13 here, so their differences have no digits left. Following Loader's
+binomial density, the large parts are cancelled by algebra. That leaves small remainders, and
+deviances, which are never negative and so add up without loss.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import gammaln
+
+from bayes_xl.core.arrays import Floats
+
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+
+# B(2k) / (2k (2k - 1)), with B the Bernoulli numbers. From 10 on, the next term is under 3e-17.
+STIRLING_SERIES = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156)
+_SERIES_FROM = 10
+
+# (u - log(1 + u)) / u^2. Within 0.01 of 0 the next term is under 2e-15, and beyond that the
+# subtraction loses only two digits.
+_DEVIANCE_SERIES = (1 / 2, -1 / 3, 1 / 4, -1 / 5, 1 / 6, -1 / 7, 1 / 8)
+_DEVIANCE_SERIES_WITHIN = 0.01
+
+
+def polynomial(coefficients: Sequence[float], x: Any) -> Any:
+    """c[0] + c[1] x + c[2] x^2 + ... by Horner's rule, for a real or complex array."""
+    total = coefficients[-1] * x
+    for coefficient in coefficients[-2:0:-1]:
+        total += coefficient
+        total *= x
+    return total + coefficients[0]
+
+
+def stirling_remainder(x: Floats) -> Floats:
+    """log Gamma(x) - ((x - 1/2) log x - x + log(2 pi) / 2), for x > 0 of any shape."""
+    inverse = 1 / x
+    remainder: Floats = inverse * polynomial(STIRLING_SERIES, inverse * inverse)
+    small = x < _SERIES_FROM
+    if np.count_nonzero(small):
+        z = x[small]
+        remainder[small] = gammaln(z) - (z - 0.5) * np.log(z) + z - LOG_ROOT_TWO_PI
+    return remainder
+
+
+def deviance(observed: Floats, shortfall: Floats, log_ratio: Floats) -> Floats:
+    """O log(O / E) + E - O, for a count O > 0 that falls short of E by `shortfall` = E - O.
+
+    With u = (E - O) / O this is O (u - log(1 + u)). `log_ratio` is log(E / O), which is used
+    where E is too far below O for 1 + u to hold it. The arrays broadcast.
+    """
+    u = shortfall / observed
+    direct = u - np.where(u > -0.5, np.log1p(u), log_ratio)
+    series = u * u * polynomial(_DEVIANCE_SERIES, u)
+    return observed * np.where(np.abs(u) < _DEVIANCE_SERIES_WITHIN, series, direct)

@@ -1,0 +1,1 @@
+"""What a Belief, one Beta or a mixture, says about one rate."""
