@@ -1,15 +1,21 @@
 """The Gamma prior for a Poisson rate, and the Normal prior for a mean."""
 
 import numpy as np
-from scipy.special import gammainccinv, gammaincinv
 
 from bayes_xl.core.arrays import Floats
+from bayes_xl.core.beta.quantile import logit_quantile
 
 
 def gamma_interval(shape: Floats, rate: Floats, level: Floats) -> tuple[Floats, Floats]:
-    """The central interval. Each end is found from its own tail, which keeps its digits."""
-    tail = (1 - level) / 2
-    return gammaincinv(shape, tail) / rate, gammainccinv(shape, tail) / rate
+    """The central interval. Each end is found from its own tail, which keeps its digits.
+
+    As b grows, b times the odds of a Beta(shape, b) becomes the Gamma, with a relative error of
+    about shape / b. SciPy's own inverse is wrong in the sixth digit for far tails of large shapes.
+    """
+    tail, huge = (1 - level) / 2, np.full(len(shape), 1e30)
+    log_scale = np.log(huge) - np.log(rate)
+    lower, upper = logit_quantile(shape, huge, tail), -logit_quantile(huge, shape, tail)
+    return np.exp(lower + log_scale), np.exp(upper + log_scale)
 
 
 def update_normal(
