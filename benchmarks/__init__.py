@@ -1,0 +1,1 @@
+"""Times bayes-xl through each interface, beside its peers. Run it with python -m benchmarks."""

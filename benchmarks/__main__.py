@@ -1,0 +1,26 @@
+"""Print the speed tables as Markdown: python -m benchmarks [PART ...]."""
+
+import argparse
+import secrets
+
+import numpy as np
+
+from benchmarks import every_function, function_races
+from benchmarks.measure import Race, print_table
+
+PARTS = ("goals", "functions", "commands", "hosts")
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: all")
+parser.add_argument("--only", nargs="+", default=(), help="names of races, or of functions")
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000))
+options = parser.parse_args()
+parts, rng = options.parts or PARTS, np.random.default_rng(options.seed)
+
+print(f"Seed {options.seed}")
+if "goals" in parts:
+    races = function_races.RACES
+    chosen = [race for race in races if not options.only or race.__name__ in options.only]
+    print_table("Beside the peers", Race.HEADER, (r.cells() for race in chosen for r in race(rng)))
+if "functions" in parts:
+    every_function.run(rng, options.only)

@@ -1,0 +1,82 @@
+"""Random inputs. Each run draws new ones unless it is given a seed, so none can be tuned to."""
+
+import numpy as np
+
+from bayes_xl.functions.domains import Choice
+
+
+def log_uniform(rng, low, high, size):
+    return np.exp(rng.uniform(np.log(low), np.log(high), size))
+
+
+def ab_counts(rng, rows, arms=2):
+    """Successes and trials, as (arms, rows): 100 to 10 million trials, rates of 0.5% to 50%."""
+    trials = np.tile(log_uniform(rng, 100, 1e7, rows).round(), (arms, 1))
+    rate = log_uniform(rng, 0.005, 0.5, rows)
+    spread = np.sqrt(rate * (1 - rate) / trials)  # arms differ about as much as a test can tell
+    rates = (rate + spread * rng.normal(size=trials.shape)).clip(0.005, 0.5)
+    return rng.binomial(trials.astype(int), rates).astype(float), trials
+
+
+def jeffreys(successes, trials):
+    return successes + 0.5, trials - successes + 0.5
+
+
+def column(values):
+    return [[value] for value in values.tolist()]
+
+
+def draw_arguments(rng, function, rows, extreme):
+    """A column for each argument: as analysts ask, or from anywhere within the limits."""
+    values = _by_name(rng, rows, extreme)
+    drawn = {}
+    for argument in function.arguments:
+        if isinstance(argument.domain, Choice):
+            drawn[argument.name] = rng.choice(argument.domain.words, rows)
+        elif argument.name in values:
+            drawn[argument.name] = values[argument.name]
+        else:
+            drawn[argument.name] = None
+    if function.name == "BAYES_TEST":
+        drawn["positives"] = drawn["positives"] % 5
+    if function.name == "BETA_PREDICT":
+        drawn["successes"] = (values["future_trials"] * values["threshold"]).round()
+    if function.name == "BETA_FIT":
+        drawn["successes"] = (values["trials"] * rng.beta(2, 14, rows)).round()
+    return drawn
+
+
+def _by_name(rng, rows, extreme):
+    def between(ordinary, limits):
+        return log_uniform(rng, *(limits if extreme else ordinary), rows)
+
+    counts = ab_counts(rng, rows)
+    alphas, betas = log_uniform(rng, 1e-3, 1e12, (2, 2, rows)) if extreme else jeffreys(*counts)
+    mean = alphas[0] / (alphas[0] + betas[0])
+    sd = np.sqrt(mean * (1 - mean) / (alphas[0] + betas[0] + 1))
+    near_mean = (mean + sd * rng.normal(size=rows) * (10 if extreme else 1)).clip(mean / 2, 0.999)
+    trials = between((1, 1), (1, 1e8)).round() if extreme else counts[1][0]
+    successes = (trials * mean).round()
+    probability, level = between((0.01, 0.9), (1e-200, 1)), 1 - between((0.01, 0.2), (1e-12, 0.5))
+    size = between((1, 100), (1e-3, 1e9))
+    named = {
+        "alpha alpha1 alphas shape prior_shape": alphas[0],
+        "beta beta1 betas": betas[0],
+        "alpha2": alphas[1],
+        "beta2": betas[1],
+        "prior_alpha prior_rate prior_sd rate": size,
+        "prior_beta data_sd exposure": size * between((1, 20), (1, 1e3)),
+        "sample_size": size + 2,
+        "successes positives events": successes,
+        "trials tested": trials,
+        "threshold x null_rate mean sample_mean value2": near_mean,
+        "prior_mean value1": near_mean * 0.9,
+        "prior priors prices p_if_false likelihoods probability": probability,
+        "probability1": probability / 2,
+        "level confidence p_if_true sensitivity specificity probability2": level,
+        "future_trials": between((10, 1e4), (1, 1e9)).round(),
+        "population": (trials * between((1.5, 10), (1, 10))).round(),
+        "defects": between((0.4, 5), (0.4, 1e4)).round(),
+        "margin": sd * rng.normal(size=rows) * rng.integers(0, 2, rows),
+    }
+    return {name: values for names, values in named.items() for name in names.split()}

@@ -1,0 +1,76 @@
+"""Clocks, and the tables that their readings go into."""
+
+import os
+import subprocess
+import time
+from dataclasses import dataclass
+
+
+def best_time(work, budget=1.0):
+    """The shortest of as many runs as fit the budget, in seconds."""
+    best, deadline = float("inf"), time.perf_counter() + budget
+    while True:
+        start = time.perf_counter()
+        work()
+        end = time.perf_counter()
+        best = min(best, end - start)
+        if end > deadline:
+            return best
+
+
+def run_process(*command, cwd=None):
+    """The seconds and the peak megabytes of a whole process, which must succeed."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def duration(seconds):
+    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
+        if seconds >= size:
+            break
+    return f"{seconds / size:.3g} {unit}"
+
+
+def print_table(title, header, rows):
+    print(f"\n## {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+@dataclass
+class Race:
+    """One row of the speed table. The errors are the worst on a sample, against the oracle."""
+
+    work: str
+    peer: str
+    goal: float
+    ours: float
+    theirs: float
+    our_error: float | None = None
+    their_error: float | None = None
+    show = staticmethod(duration)
+
+    HEADER = ("work", "beside", "ours", "theirs", "ratio", "goal", "our error", "their error")
+
+    def cells(self):
+        ratio = self.theirs / self.ours
+        goal = f"{self.goal}x" if ratio >= self.goal else f"{self.goal}x: **missed**"
+        errors = ["" if e is None else f"{e:.0e}" for e in (self.our_error, self.their_error)]
+        measured = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x"
+        return (
+            self.work,
+            self.peer,
+            self.show(self.ours),
+            self.show(self.theirs),
+            measured,
+            goal,
+            *errors,
+        )
+
+
+class MemoryRace(Race):
+    show = staticmethod("{:.0f} MB".format)
