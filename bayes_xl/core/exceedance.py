@@ -1,0 +1,40 @@
+"""P(X > Y) for two independent Beta distributions, to full relative accuracy however small."""
+
+import numpy as np
+
+from bayes_xl.core.arrays import Floats, in_blocks
+from bayes_xl.core.belief import Belief
+from bayes_xl.core.compare.inversion import ENOUGH, expected_counts, invert
+from bayes_xl.core.compare.line import Line, Measure
+from bayes_xl.core.compare.recurrence import gain
+from bayes_xl.core.compare.staircase import prob_beyond
+
+_TRUSTED = 2e-10  # the relative error up to which the fast path's answer stands
+
+
+def prob_exceeds(alpha1: Floats, beta1: Floats, alpha2: Floats, beta2: Floats) -> Floats:
+    """P(X > Y) for X ~ Beta(alpha1, beta1) and Y ~ Beta(alpha2, beta2)."""
+    table = np.array([alpha1, beta1, alpha2, beta2])
+    probability = in_blocks(256, _by_inversion, table)
+    if len(rows := np.flatnonzero(np.isnan(probability))):
+        probability[rows] = _by_staircase(table[:, rows])
+    return probability
+
+
+def _by_inversion(table: Floats) -> Floats:
+    """The fast path. Small counts are raised first, and what that gained is taken off again.
+
+    It gives NaN where the subtraction leaves too few digits: in a far tail with small counts.
+    """
+    small = expected_counts(table).min(axis=0) < ENOUGH
+    probability, error = invert(table + ENOUGH * small)
+    if np.count_nonzero(small):
+        gained = gain(table[:, small], ENOUGH)
+        probability[small] -= gained.probability
+        error[small] += gained.error
+    return np.where(error <= _TRUSTED * probability, np.minimum(probability, 1), np.nan)
+
+
+def _by_staircase(table: Floats) -> Floats:
+    diagonal = Line.at(np.zeros(table.shape[1]), Measure.DIFFERENCE)
+    return prob_beyond(Belief.single(*table[:2]), Belief.single(*table[2:]), diagonal, 1e-11)
