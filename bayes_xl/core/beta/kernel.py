@@ -32,9 +32,12 @@ def log_beta(a: Floats, b: Floats) -> Floats:
     return -(log_peak(a, b) + a * np.log1p(b / a) + b * np.log1p(a / b))
 
 
-def drop(a: Floats, b: Floats, point: Point) -> Floats:
-    """How far the log kernel is below its peak: the deviance of (a, b) from (n x, n y)."""
-    n, rise = a + b, slope(a, b, point)
+def drop(a: Floats, b: Floats, point: Point, rise: Floats | None = None) -> Floats:
+    """How far the log kernel is below its peak: the deviance of (a, b) from (n x, n y).
+
+    `rise` is the slope at the point, if the caller knows it better than a and b can hold it.
+    """
+    n, rise = a + b, slope(a, b, point) if rise is None else rise
     of_a = deviance(a, -rise, point.log_x + np.log(n / a))
     of_b = deviance(b, rise, point.log_y + np.log(n / b))
     return of_a + of_b

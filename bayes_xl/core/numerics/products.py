@@ -1,5 +1,7 @@
 """Differences of products that keep their digits when the products nearly cancel."""
 
+import numpy as np
+
 from bayes_xl.core.arrays import Floats
 
 _SPLITTER = 2.0**27 + 1  # Veltkamp's constant: it cuts 53 bits into halves that multiply exactly
@@ -10,6 +12,14 @@ def cross_difference(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     first, first_error = _exact_product(a, b)
     second, second_error = _exact_product(c, d)
     return (first - second) + (first_error - second_error)
+
+
+def surplus(count: Floats, total: Floats, share: Floats) -> Floats:
+    """count - total * share, likewise, for a count within a total of any finite size."""
+    mantissa, exponent = np.frexp(total)  # scaling by a power of 2 is exact
+    expected, error = _exact_product(mantissa, share)
+    difference: Floats = np.ldexp((np.ldexp(count, -exponent) - expected) - error, exponent)
+    return difference
 
 
 def _exact_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ Excess = Callable[[Floats, Indices], Floats | tuple[Floats, Floats]]
 
 _MOST_STEPS = 200  # bisection alone narrows a bracket by 1e-60 in as many
 _RESOLUTION = 2 * np.finfo(float).eps
-# Newton's error is far below his last step, but bisection's is not, so it has to go further.
+# A Newton step leaves an error far below its own length. Bisection does not, so it goes further.
 _BISECTION_MARGIN = 1e-6
 
 

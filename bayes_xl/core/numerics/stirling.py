@@ -20,10 +20,10 @@ LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 STIRLING_SERIES = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156)
 _SERIES_FROM = 10
 
-# (u - log(1 + u)) / u^2. Within 0.01 of 0 the next term is under 2e-15, and beyond that the
-# subtraction loses only two digits.
-_DEVIANCE_SERIES = (1 / 2, -1 / 3, 1 / 4, -1 / 5, 1 / 6, -1 / 7, 1 / 8)
-_DEVIANCE_SERIES_WITHIN = 0.01
+# (atanh(v) - v) / v^3, in powers of v^2. Within 0.1 of 0 it gives the deviance to a rounding
+# error, and beyond that the direct subtraction loses only one digit.
+_ATANH_SERIES = (1 / 3, 1 / 5, 1 / 7, 1 / 9, 1 / 11, 1 / 13, 1 / 15)
+_ATANH_SERIES_WITHIN = 0.1
 
 
 def polynomial(coefficients: Sequence[float], x: Any) -> Any:
@@ -46,7 +46,7 @@ def stirling_remainder(x: Floats) -> Floats:
     return remainder
 
 
-def deviance(observed: Floats, shortfall: Floats, log_ratio: Floats) -> Floats:
+def deviance(observed: Floats | float, shortfall: Floats, log_ratio: Floats) -> Floats:
     """O log(O / E) + E - O, for a count O > 0 that falls short of E by `shortfall` = E - O.
 
     With u = (E - O) / O this is O (u - log(1 + u)). `log_ratio` is log(E / O), which is used
@@ -54,5 +54,7 @@ def deviance(observed: Floats, shortfall: Floats, log_ratio: Floats) -> Floats:
     """
     u = shortfall / observed
     direct = u - np.where(u > -0.5, np.log1p(u), log_ratio)
-    series = u * u * polynomial(_DEVIANCE_SERIES, u)
-    return observed * np.where(np.abs(u) < _DEVIANCE_SERIES_WITHIN, series, direct)
+    v = u / (2 + u)  # so that log(1 + u) = 2 atanh(v)
+    square = v * v
+    series = v * (u - 2 * square * polynomial(_ATANH_SERIES, square))
+    return observed * np.where(square < _ATANH_SERIES_WITHIN**2, series, direct)

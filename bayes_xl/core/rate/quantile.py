@@ -24,28 +24,36 @@ def upper_quantile(belief: Belief, probability: Floats) -> Floats:
 
 
 def quantile_logit(belief: Belief, probability: Floats) -> Floats:
-    """The logit of `quantile`."""
+    """The logit of `quantile`. A mixture's lies between those of its components."""
     if belief.is_single:
         return logit_quantile(belief.alpha[0], belief.beta[0], probability)
-    upper = probability > 0.5
+    own = belief.each(logit_quantile, probability)
+    t: Floats = own[0]  # which is right for the probabilities 0 and 1
+    rows = np.flatnonzero(np.isfinite(t))
+    bracket = own[:, rows].min(axis=0), own[:, rows].max(axis=0)
+    below, middle = probability[rows], sum(bracket) / 2
+    t[rows] = mixture_quantile(belief.take(rows), below, 1 - below, bracket, middle)
+    return t
+
+
+def mixture_quantile(
+    belief: Belief, below: Floats, above: Floats, bracket: tuple[Floats, Floats], start: Floats
+) -> Floats:
+    """The logit that has `below` and `above` on its two sides, and lies in the bracket.
+
+    It takes Newton's steps on the log of the smaller of those tails, which has more digits.
+    """
     alpha, beta, weight = belief
-    facing = Belief(np.where(upper, beta, alpha), np.where(upper, alpha, beta), weight)
-    tail = np.where(upper, 1 - probability, probability)
-    t = np.full_like(tail, -np.inf)
-    t[tail > 0] = _mixture_quantile(facing.take(tail > 0), tail[tail > 0])
-    return np.where(upper, -t, t)
-
-
-def _mixture_quantile(belief: Belief, tail: Floats) -> Floats:
-    """Newton's method on the log of the lower tail, between the components' own quantiles."""
+    lower = below <= above
+    facing = Belief(np.where(lower, alpha, beta), np.where(lower, beta, alpha), weight)
+    sign, log_target = np.where(lower, 1, -1), np.log(np.minimum(below, above))
 
     def excess(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        log_tail, log_height = belief.take(rows).log_average(_log_tail_and_kernel, t)
-        return log_tail - np.log(tail[rows]), np.exp(log_height - log_tail)
+        log_tail, log_height = facing.take(rows).log_average(_log_tail_and_kernel, sign[rows] * t)
+        return sign[rows] * (log_tail - log_target[rows]), np.exp(log_height - log_tail)
 
-    own = belief.each(logit_quantile, tail)
-    narrowest = 1 / np.sqrt(np.minimum(belief.alpha, belief.beta).max(axis=0) + 1)
-    return find_root(excess, own.min(axis=0), own.max(axis=0), tolerance=_LAST_STEP * narrowest)
+    narrowest = 1 / np.sqrt(np.minimum(alpha, beta).max(axis=0) + 1)
+    return find_root(excess, *bracket, start=start, tolerance=_LAST_STEP * narrowest)
 
 
 def _log_tail_and_kernel(a: Floats, b: Floats, t: Floats) -> Floats:

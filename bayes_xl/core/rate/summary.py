@@ -1,0 +1,69 @@
+"""The mean, median, standard deviation and mode of the rate."""
+
+import math
+
+import numpy as np
+from scipy.special import expit
+
+from bayes_xl.core.arrays import Floats
+from bayes_xl.core.belief import Belief
+from bayes_xl.core.beta.point import Point
+from bayes_xl.core.numerics.minimum import global_minimum
+from bayes_xl.core.rate.mixture import LEVEL_WITHIN, Mixture
+from bayes_xl.core.rate.quantile import quantile
+
+_EDGE = 700.0  # the logit that stands for 1, while 1 - x is still a normal float
+_PEAK_ALLOWANCE = 1.0  # more than a log density can rise between two marks
+
+
+def mean(belief: Belief) -> Floats:
+    return np.minimum(belief.average(lambda a, b: a / (a + b)), 1)
+
+
+def median(belief: Belief) -> Floats:
+    return quantile(belief, np.full(belief.alpha.shape[1], 0.5))
+
+
+def standard_deviation(belief: Belief) -> Floats:
+    """From the variance within components, m (1 - m) / (n + 1), plus that between their means."""
+    a, b, weight = belief
+    n = a + b
+    within = a / n * (b / n) / (n + 1)
+    means = np.where(mean(belief) < 0.5, a, b) / n  # from the nearer end, where they have digits
+    between = (means - (weight * means).sum(axis=0)) ** 2
+    deviation: Floats = np.sqrt((weight * (within + between)).sum(axis=0))
+    return deviation
+
+
+def mode(belief: Belief) -> Floats:
+    """Where the density is highest, or NaN if there is no single such point."""
+    if not belief.is_single:
+        rows = range(belief.alpha.shape[1])
+        return np.array([_mixture_mode(Mixture(belief, row)) for row in rows])
+    a, b = belief.alpha[0], belief.beta[0]
+    rising, falling = np.maximum(a - 1, 0), np.maximum(b - 1, 0)
+    at_an_end = np.where((np.maximum(a, b) == 1) & (a != b), a > b, np.nan)
+    return np.where(rising + falling > 0, rising / (rising + falling), at_an_end)
+
+
+def _mixture_mode(mixture: Mixture) -> float:
+    a, b = mixture.alpha, mixture.beta
+    infinite_at_zero, infinite_at_one = a.min() < 1, b.min() < 1
+    if (infinite_at_zero and infinite_at_one) or mixture.is_flat:
+        return math.nan
+    if infinite_at_zero or infinite_at_one:
+        return float(infinite_at_one)
+
+    def depth(t: Floats) -> tuple[Floats, Floats]:
+        """Minus the log density, and its slope: the components' own, weighted by their shares."""
+        point = Point.from_logit(t)
+        parts = mixture.log_reliefs(point)
+        whole = np.logaddexp.reduce(parts, axis=0)
+        return -whole, (np.exp(parts - whole) * ((b - 1) * point.x - (a - 1) * point.y)).sum(axis=0)
+
+    marks = np.concatenate([[-_EDGE], mixture.marks, [_EDGE]])
+    relief = np.pad(mixture.relief, 1, mode="edge")
+    high = np.maximum(relief[:-1], relief[1:]) > relief.max() - _PEAK_ALLOWANCE
+    cells = marks[:-1][high], marks[1:][high]
+    t = global_minimum(depth, *cells, tolerance=1e-13, level_within=LEVEL_WITHIN, apart_from=1e-9)
+    return 0.0 if t == -_EDGE else float(expit(t))
