@@ -12,15 +12,12 @@ def case_id(case):
     return f"{case['call']}: {case['source']}"
 
 
+def near(expected, rel=1e-12, absolute=0):
+    """What equals `expected`, a cell value or rows of them, with numbers to a tolerance."""
+    if isinstance(expected, list):
+        return [near(part, rel, absolute) for part in expected]
+    return expected if isinstance(expected, str) else pytest.approx(expected, rel, absolute)
+
+
 def assert_matches(result, case):
-    """Check a result, one value or rows of values, against a case. None is not checked."""
-    expected = case["expect"]
-    if not isinstance(expected, list):
-        result, expected = [[result]], [[expected]]
-    assert [len(row) for row in result] == [len(row) for row in expected], result
-    for got_row, expected_row in zip(result, expected, strict=True):
-        for got, value in zip(got_row, expected_row, strict=True):
-            if isinstance(value, str):
-                assert got == value
-            elif value is not None:
-                assert got == pytest.approx(value, rel=case["rel"], abs=case.get("abs", 0))
+    assert result == near(case["expect"], case["rel"], case.get("abs", 0))

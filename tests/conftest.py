@@ -1,10 +1,8 @@
-from pathlib import Path
-
 import pytest
 from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.cases")
-pytest_plugins = ["tests.calc"] if Path(__file__).with_name("calc.py").exists() else []
+pytest_plugins = ["tests.calc"]
 
 settings.register_profile(
     "seeded",

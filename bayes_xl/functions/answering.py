@@ -19,10 +19,12 @@ def unpack_pairs(function: Function, ranges: dict[str, Range]) -> dict[str, Beli
     mixtures = {}
     for pair in function.pairs:
         alpha, beta = pair.alpha.name, pair.beta.name
+        if beta not in ranges or not ranges[beta].is_omitted:
+            continue
         cells = ranges[alpha]
-        if cells.shape[1] == 2 and ranges[beta].is_omitted:
+        if cells.shape[1] == 2:
             ranges[alpha], ranges[beta] = cells.columns()
-        elif cells.shape[1] == 3 and ranges[beta].is_omitted:
+        elif cells.shape[1] == 3:
             if function.takes_lists:
                 raise refuse_sizes({alpha: cells}, "give two columns, since an arm is one Beta")
             mixtures[alpha] = read_mixture(pair, cells)

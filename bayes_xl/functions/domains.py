@@ -5,6 +5,8 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
+
 LARGEST = sys.float_info.max
 ABOVE_ZERO = math.nextafter(0, 1)
 BELOW_ONE = math.nextafter(1, 0)
@@ -71,5 +73,5 @@ WHOLE = Number(0, LARGEST, "a whole number, 0 or more", whole=True)
 FUTURE_COUNT = Number(0, 1e9, "a whole number from 0 to 1e9", whole=True)
 PROBABILITY = Number(0, 1, "from 0 to 1")
 OPEN_PROBABILITY = Number(ABOVE_ZERO, BELOW_ONE, "above 0 and below 1")
-SHAPE = Number(0.001, 1e12, "from 0.001 to 1e12")
+SHAPE = Number(SMALLEST_SHAPE, LARGEST_SHAPE, "from 0.001 to 1e12")
 SWITCH = Switch(0, 1, "TRUE or FALSE", whole=True)

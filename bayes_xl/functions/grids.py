@@ -34,7 +34,7 @@ def _common_shape(
     function: Function, ranges: dict[str, Range], mixtures: dict[str, Belief]
 ) -> tuple[int, int]:
     try:
-        height, width = np.broadcast_shapes(*(cells.shape for cells in ranges.values()))
+        height, width = np.broadcast_shapes((1, 1), *(cells.shape for cells in ranges.values()))
     except ValueError:
         raise refuse_sizes(ranges, "the ranges must be of one size") from None
     if height * width > MOST_RESULTS:

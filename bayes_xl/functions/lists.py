@@ -36,7 +36,8 @@ class Entries:
         self._refuse_worst_fault()
 
     def values(self, operand: Operand) -> Floats:
-        return self._of_kept(operand.values)
+        values: Floats = self._of_kept(operand.values)
+        return values
 
     def refuse(self, unmet: Unmet) -> Refused:
         """Refuse the list, naming the first entry that fails if the condition is about entries."""
@@ -49,7 +50,7 @@ class Entries:
 
     def _find_kept(self) -> Bools:
         lists = [o for o in self.operands if len(o.values) > 1] or self.operands
-        kept: Bools = ~np.hstack([operand.cells.blank for operand in lists]).all(axis=1)
+        kept = np.count_nonzero(~np.hstack([o.cells.blank for o in lists]), axis=1) > 0
         first = kept.argmax()
         is_header = all((operand.faults[first] == Fault.TEXT).all() for operand in lists)
         if is_header and np.count_nonzero(kept) > 1:

@@ -62,7 +62,7 @@ def _signature(function: Function) -> inspect.Signature:
 @cache
 def _result_type(names: tuple[str, ...]) -> Any:
     fields = [name.replace(" ", "_") for name in names]
-    return namedtuple("Result", fields, rename=True)  # type: ignore[misc]
+    return namedtuple("Result", fields, rename=True)
 
 
 def _answer_arrays(function: Function, values: tuple[Any, ...]) -> Any:

@@ -1,26 +1,33 @@
 """Every spreadsheet function, by family, in the order of the docs."""
 
-from importlib import import_module
-from importlib.util import find_spec
+from types import ModuleType
 
+from bayes_xl.functions import (
+    bayes_rule,
+    comparing,
+    conjugates,
+    evidence,
+    one_rate,
+    planning,
+    prevalence,
+    priors,
+    support,
+)
 from bayes_xl.functions.declaration import Function
 
 
-def _declared_in(*names: str) -> tuple[Function, ...]:
-    paths = [f"bayes_xl.functions.{name}" for name in names]
-    modules = [import_module(path) for path in paths if find_spec(path)]
-    return tuple(
-        member for module in modules for member in vars(module).values() if type(member) is Function
-    )
+def _declared_in(*modules: ModuleType) -> tuple[Function, ...]:
+    members = (member for module in modules for member in vars(module).values())
+    return tuple(member for member in members if isinstance(member, Function))
 
 
 FAMILIES = {
-    "Bayes' rule": _declared_in("bayes_rule", "prevalence"),
-    "One rate": _declared_in("one_rate"),
-    "Prediction and planning": _declared_in("planning"),
-    "Priors and evidence": _declared_in("priors", "evidence"),
-    "Comparing rates": _declared_in("comparing"),
-    "Other conjugate pairs": _declared_in("conjugates"),
-    "Support": _declared_in("support"),
+    "Bayes' rule": _declared_in(bayes_rule, prevalence),
+    "One rate": _declared_in(one_rate),
+    "Prediction and planning": _declared_in(planning),
+    "Priors and evidence": _declared_in(priors, evidence),
+    "Comparing rates": _declared_in(comparing),
+    "Other conjugate pairs": _declared_in(conjugates),
+    "Support": _declared_in(support),
 }
 FUNCTIONS = {function.name: function for family in FAMILIES.values() for function in family}
