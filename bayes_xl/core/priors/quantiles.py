@@ -37,9 +37,9 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
         centre = _centre(firmness, first.take(rows), z1[rows])
         a, b = _shapes(centre, firmness)
         # The gap between the scores hardly feels an error in the centre, as each score does.
-        gap = _score(a, b, second.take(rows), z2[rows]) - _score(a, b, first.take(rows), z1[rows])
+        gap = _score(a, b, second.take(rows)) - _score(a, b, first.take(rows))
         too_firm = np.abs(centre) > _FARTHEST_CENTRE - 1  # both shapes grow with the firmness
-        return np.where(too_firm, np.inf, np.log(gap / (z2 - z1)[rows]))
+        return np.where(too_firm, np.inf, np.log(np.maximum(gap, 0) / (z2 - z1)[rows]))
 
     low, high = (np.full_like(x1, end) for end in _LOG_FIRMNESS)
     if_normal = 2 * np.log((z2 - z1) / (second.logit - first.logit))
@@ -59,7 +59,7 @@ def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
     """
 
     def excess(centre: Floats, rows: Indices) -> Floats:
-        return z[rows] - _score(*_shapes(centre, firmness[rows]), point.take(rows), z[rows])
+        return z[rows] - _score(*_shapes(centre, firmness[rows]), point.take(rows))
 
     depth = (1 + np.abs(z)) ** 2 / firmness  # more than d / h
     reach = depth + np.sqrt(2 * depth)
@@ -76,9 +76,9 @@ def _shapes(centre: Floats, firmness: Floats) -> tuple[Floats, Floats]:
     return firmness * (1 + np.exp(centre)), firmness * (1 + np.exp(-centre))
 
 
-def _score(a: Floats, b: Floats, point: Point, side: Floats) -> Floats:
-    """The normal score of P(X < x), from the upper tail where `side` is above 0."""
-    upper = side > 0
+def _score(a: Floats, b: Floats, point: Point) -> Floats:
+    """The normal score of P(X < x), from the tail that leads away from the mean."""
+    upper = b * point.x > a * point.y
     facing = Point(*np.where(upper, point.mirrored(), point))
     z = ndtri_exp(log_lower_tail(np.where(upper, b, a), np.where(upper, a, b), facing))
     return np.where(upper, -z, z)
