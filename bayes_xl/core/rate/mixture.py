@@ -19,7 +19,7 @@ from bayes_xl.core.rate.density import log_density
 _DEVIATIONS = np.array([0.5, 1, 1.5, 2, 2.5, 3, 3.7, 4.5, 5.5, 7, 9])
 _MIDDLE = np.arange(-8.0, 9.0)  # a component with tiny shapes has no marks of its own here
 
-LEVEL_WITHIN = 1e-11  # logs of densities or widths that differ by less are equal but for rounding
+SAME_LOG = 1e-11  # logs of densities or widths that differ by less are equal but for rounding
 
 
 class Mixture:
@@ -48,19 +48,19 @@ class Mixture:
     @cached_property
     def relief(self) -> Floats:
         """`log_relief` at the marks."""
-        return self.log_relief(Point.from_logit(self.marks))
+        return self.log_relief(self.marks)
 
     @property
     def is_flat(self) -> bool:
-        return bool(self.relief.max() <= self.relief.min() + LEVEL_WITHIN)
+        return bool(self.relief.max() <= self.relief.min() + SAME_LOG)
 
-    def log_relief(self, point: Point) -> Floats:
-        """The log of the density, without what uniform components add to it.
+    def log_relief(self, t: Floats) -> Floats:
+        """The log of the density at the logits t, without what uniform components add to it.
 
         They are the same everywhere, so they never decide which point is higher, but they would
         swamp the tails that do.
         """
-        relief: Floats = np.logaddexp.reduce(self.log_reliefs(point), axis=0)
+        relief: Floats = np.logaddexp.reduce(self.log_reliefs(Point.from_logit(t)), axis=0)
         return relief
 
     def log_reliefs(self, point: Point) -> Floats:

@@ -3,17 +3,19 @@
 import math
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.numerics.minimum import global_minimum
-from bayes_xl.core.rate.mixture import LEVEL_WITHIN, Mixture
+from bayes_xl.core.numerics.valleys import find_valleys
+from bayes_xl.core.rate.mixture import SAME_LOG, Mixture
 from bayes_xl.core.rate.quantile import quantile
 
 _EDGE = 700.0  # the logit that stands for 1, while 1 - x is still a normal float
 _PEAK_ALLOWANCE = 1.0  # more than a log density can rise between two marks
+_LOGIT_TOLERANCE = 1e-13
+_SAME_PEAK = 1e-9  # logits this close are one rate to the promised accuracy
 
 
 def mean(belief: Belief) -> Floats:
@@ -54,16 +56,19 @@ def _mixture_mode(mixture: Mixture) -> float:
     if infinite_at_zero or infinite_at_one:
         return float(infinite_at_one)
 
-    def depth(t: Floats) -> tuple[Floats, Floats]:
-        """Minus the log density, and its slope: the components' own, weighted by their shares."""
+    def descent(t: Floats) -> Floats:
+        """Minus the slope of the log density: the components' own, weighted by their shares."""
         point = Point.from_logit(t)
-        parts = mixture.log_reliefs(point)
-        whole = np.logaddexp.reduce(parts, axis=0)
-        return -whole, (np.exp(parts - whole) * ((b - 1) * point.x - (a - 1) * point.y)).sum(axis=0)
+        shares = softmax(mixture.log_reliefs(point), axis=0)
+        mean_descent: Floats = (shares * ((b - 1) * point.x - (a - 1) * point.y)).sum(axis=0)
+        return mean_descent
 
     marks = np.concatenate([[-_EDGE], mixture.marks, [_EDGE]])
     relief = np.pad(mixture.relief, 1, mode="edge")
     high = np.maximum(relief[:-1], relief[1:]) > relief.max() - _PEAK_ALLOWANCE
-    cells = marks[:-1][high], marks[1:][high]
-    t = global_minimum(depth, *cells, tolerance=1e-13, level_within=LEVEL_WITHIN, apart_from=1e-9)
-    return 0.0 if t == -_EDGE else float(expit(t))
+    peaks = find_valleys(descent, marks[:-1][high], marks[1:][high], _LOGIT_TOLERANCE)
+    heights = mixture.log_relief(peaks)
+    if np.ptp(peaks[heights >= heights.max() - SAME_LOG]) > _SAME_PEAK:
+        return math.nan
+    highest = peaks[heights.argmax()]
+    return 0.0 if highest == -_EDGE else float(expit(highest))
