@@ -15,7 +15,7 @@ _TRUSTED = 2e-10  # the relative error up to which the fast path's answer stands
 def prob_exceeds(alpha1: Floats, beta1: Floats, alpha2: Floats, beta2: Floats) -> Floats:
     """P(X > Y) for X ~ Beta(alpha1, beta1) and Y ~ Beta(alpha2, beta2)."""
     table = np.array([alpha1, beta1, alpha2, beta2])
-    probability = in_blocks(256, _by_inversion, table)
+    probability = in_blocks(1024, _by_inversion, table)
     if len(rows := np.flatnonzero(np.isnan(probability))):
         probability[rows] = _by_staircase(table[:, rows])
     return probability
@@ -37,4 +37,4 @@ def _by_inversion(table: Floats) -> Floats:
 
 def _by_staircase(table: Floats) -> Floats:
     diagonal = Line.at(np.zeros(table.shape[1]), Measure.DIFFERENCE)
-    return prob_beyond(Belief.single(*table[:2]), Belief.single(*table[2:]), diagonal, 1e-11)
+    return prob_beyond(Belief.single(*table[:2]), Belief.single(*table[2:]), diagonal)

@@ -1,25 +1,35 @@
 """The central interval of the difference between two rates, or of the lift of one over the other.
 
 The upper end is the margin that the first rate beats with the probability (1 - level) / 2, and the
-lower end is the same with the rates exchanged. P(X > Y) tells on which side of 0 that margin lies.
-Its size is then sought as the logit of the line's gap, because the probability has singularities
-at the margins -1, 0 and 1, and can do most of its changing within 1e-100 of them.
+lower end is the same with the rates exchanged.
+
+With small shapes that probability can do most of its changing within 1e-100 of the margins -1, 0
+and 1. So the side of 0 is settled first, by P(X > Y), and the margin's size is then sought as the
+logit of the line's gap, which stretches all three out.
 """
 
+import math
+import sys
+
 import numpy as np
-from scipy.special import ndtri, polygamma, psi
+from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Bools, Floats, Indices
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.beta.point import Point
+from bayes_xl.core.compare.expansion import approximate_quantile
 from bayes_xl.core.compare.line import Line, Measure
-from bayes_xl.core.compare.margin import prob_beats
+from bayes_xl.core.compare.margin import prob_higher
 from bayes_xl.core.compare.staircase import prob_beyond
 from bayes_xl.core.numerics.roots import find_root
 
-_TOLERANCE = 1e-10
-_CLOSE = 2e-9
-_FARTHEST = 709.0
+_CLOSE = 2e-9  # in the tail's normal score, which is under 1e-9 in its mass
+_PANEL_ERROR = 1e-10  # as a share of the tail
+
+# Past the first logit a lift overflows, or the margin underflows. The search may look as far as
+# the second, where the gap or the length is the smallest float.
+_OUT_OF_RANGE = math.log(sys.float_info.max)
+_FARTHEST = 744.0
 
 
 def central_interval(
@@ -27,72 +37,59 @@ def central_interval(
 ) -> tuple[Floats, Floats]:
     """The lower and upper ends."""
     tail = (1 - level) / 2
-    above_zero = prob_beats(first, second, np.zeros_like(tail), measure)
-    below_zero = prob_beats(second, first, np.zeros_like(tail), measure)
-    upper_ahead, lower_ahead = above_zero > tail, below_zero > tail
-    upper = _gap_logit(first, second, tail, upper_ahead, measure)
-    lower = _gap_logit(second, first, tail, lower_ahead, measure)
-    return _margin(~lower_ahead, lower, measure), _margin(upper_ahead, upper, measure)
+    upper_is_positive = prob_higher(first, second) > tail
+    lower_is_negative = prob_higher(second, first) > tail
+    upper_logit = _gap_logit(first, second, tail, upper_is_positive, measure)
+    lower_logit = _gap_logit(second, first, tail, lower_is_negative, measure)
+    upper = _margin(upper_is_positive, upper_logit, measure)
+    lower = _margin(~lower_is_negative, lower_logit, measure)
+    return np.where(lower > upper, upper, lower), upper  # at a level near 0 they may have crossed
 
 
-def _margin(ahead: Bools, gap_logit: Floats, measure: Measure) -> Floats:
+def _margin(positive: Bools, gap_logit: Floats, measure: Measure) -> Floats:
+    """The margin is the gap, except that a lift above 0 is gap / (1 - gap)."""
     gap = Point.from_logit(gap_logit).x
-    return np.where(ahead, np.exp(gap_logit) if measure == Measure.LIFT else gap, -gap)
+    return np.where(positive, np.exp(gap_logit) if measure == Measure.LIFT else gap, 0 - gap)
 
 
 def _gap_logit(
-    first: Belief, second: Belief, tail: Floats, ahead: Bools, measure: Measure
+    first: Belief, second: Belief, tail: Floats, positive: Bools, measure: Measure
 ) -> Floats:
-    sign, target = np.where(ahead, 1.0, -1.0), ndtri(tail)
-    start, slope = _guess(first, second, -target, measure)
-    last_t, last_value = np.full((2, len(tail)), np.nan)
+    """Of the line that the first rate is beyond with the probability `tail`.
 
-    def excess(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
+    Secant steps on the normal score of that probability, which is nearly straight. A row ends only
+    where the score itself is seen to be right.
+    """
+    direction, target = np.where(positive, 1.0, -1.0), -ndtri(tail)
+    start, slope = _first_guess(first, second, target, measure)
+    last_t, last_excess = np.full((2, len(tail)), np.nan)
+
+    def excess_and_slope(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
         gap = Point.from_logit(t)
-        line = Line.from_gap(ahead[rows], gap.x, gap.y, measure)
-        beyond = prob_beyond(first.take(rows), second.take(rows), line, _TOLERANCE)
-        value = sign[rows] * (target[rows] - ndtri(beyond))
-        secant = (value - last_value[rows]) / (t - last_t[rows])
+        line = Line.from_gap(positive[rows], gap.x, gap.y, measure)
+        beyond = prob_beyond(first.take(rows), second.take(rows), line, _PANEL_ERROR * tail[rows])
+        excess = direction[rows] * (-ndtri(beyond) - target[rows])
+
+        secant = (excess - last_excess[rows]) / (t - last_t[rows])
         slope[rows] = np.where(np.isfinite(secant), secant, slope[rows])
-        last_t[rows], last_value[rows] = t, value
-        return np.where(np.abs(value) < _CLOSE, 0, value), slope[rows]
+        last_t[rows], last_excess[rows] = t, excess
+
+        root_is_out_of_range = (np.abs(t) > _OUT_OF_RANGE) & (t * excess < 0)
+        return np.where((np.abs(excess) < _CLOSE) | root_is_out_of_range, 0, excess), slope[rows]
 
     farthest = np.full_like(tail, _FARTHEST)
-    return find_root(excess, -farthest, farthest, tolerance=0, start=start)
+    t = find_root(excess_and_slope, -farthest, farthest, tolerance=0, start=start)
+    return np.where(np.abs(t) > _OUT_OF_RANGE, t * np.inf, t)
 
 
-def _guess(first: Belief, second: Belief, z: Floats, measure: Measure) -> tuple[Floats, Floats]:
-    cumulants = _cumulants_of_rate if measure == Measure.DIFFERENCE else _cumulants_of_log
-    mean, variance, third, fourth = first.average(cumulants) + [
-        [-1],
-        [1],
-        [-1],
-        [1],
-    ] * second.average(cumulants)
-    sd = np.sqrt(variance)
-    skew, kurtosis = third / sd**3, fourth / sd**4
-    w = (
-        z
-        + skew * (z * z - 1) / 6
-        + kurtosis * z * (z * z - 3) / 24
-        - skew**2 * z * (2 * z * z - 5) / 36
-    )
-    dw = 1 + skew * z / 3 + kurtosis * (z * z - 1) / 8 - skew**2 * (6 * z * z - 5) / 36
-    size = np.abs(mean + sd * w)
+def _first_guess(
+    first: Belief, second: Belief, z: Floats, measure: Measure
+) -> tuple[Floats, Floats]:
+    """The gap's logit at the normal score z, and how fast the score changes with it there."""
+    quantile, per_score = approximate_quantile(first, second, z, measure)
+    size = np.abs(quantile)
     if measure == Measure.DIFFERENCE:
-        size = np.minimum(size, 0.99)
-        return np.log(size / (1 - size)), size * (1 - size) / (sd * dw)
-    return size + np.log(-np.expm1(-size)), -np.expm1(-size) / (sd * dw)
-
-
-def _cumulants_of_rate(a: Floats, b: Floats) -> Floats:
-    n = a + b
-    variance = a * b / (n * n * (n + 1))
-    third = 2 * variance * (b - a) / (n * (n + 2))
-    fourth = 6 * variance * (((b - a) / n) ** 2 / (n + 2) - variance) / (n + 3)
-    return np.array([a / n, variance, third, fourth])
-
-
-def _cumulants_of_log(a: Floats, b: Floats) -> Floats:
-    orders = np.arange(4)[:, None]
-    return polygamma(orders, a) - polygamma(orders, a + b)
+        gap = Point.at(np.minimum(size, 1 - np.finfo(float).eps))
+        return gap.logit, gap.x * gap.y / per_score
+    gap_size = -np.expm1(-size)  # the ratio, or its reciprocal, is 1 - gap
+    return np.log(gap_size) + size, gap_size / per_score

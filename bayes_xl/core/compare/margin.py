@@ -2,17 +2,61 @@
 
 import numpy as np
 
-from bayes_xl.core.arrays import Floats
+from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.compare.line import Line, Measure
 from bayes_xl.core.compare.staircase import prob_beyond
 from bayes_xl.core.exceedance import prob_exceeds
 
-_TOLERANCE = 1e-11
+# Rounding a point of the line moves a tail z standard deviations out by z sqrt(shape) roundings.
+# That can break the promise only with both shapes of a Beta above _SHARP, in a tail below _FAR.
+_PROMISE = 1e-9
+_SHARP = 1e9
+_FAR = 1e-3
+_NUDGE = 4096  # roundings: enough to stand out from the noise, and still a linear change
 
 
 def prob_beats(first: Belief, second: Belief, margin: Floats, measure: Measure) -> Floats:
-    """P(X - Y > margin), or for a lift P(X / Y - 1 > margin)."""
-    if first.is_single and second.is_single and not margin.any():
+    """P(X - Y > margin), or for a lift P(X / Y - 1 > margin). The margin is -1 or more."""
+    if not np.count_nonzero(margin):
+        return prob_higher(first, second)
+    probability = np.where(margin == -1, 1.0, 0.0)
+    if len(rows := np.flatnonzero(margin == 0)):
+        probability[rows] = prob_higher(first.take(rows), second.take(rows))
+    attainable = (margin < 1) | (measure == Measure.LIFT)
+    if len(rows := np.flatnonzero((margin > -1) & (margin != 0) & attainable)):
+        line = Line.at(margin[rows], measure)
+        probability[rows] = _unless_ill_conditioned(first.take(rows), second.take(rows), line)
+    return probability
+
+
+def prob_higher(first: Belief, second: Belief) -> Floats:
+    """P(X > Y): the weighted mean over all pairs of components."""
+    if first.is_single and second.is_single:
         return prob_exceeds(first.alpha[0], first.beta[0], second.alpha[0], second.beta[0])
-    return prob_beyond(first, second, Line.at(margin, measure), _TOLERANCE)
+
+    def of_block(rows: Indices) -> Floats:
+        x, y = first.take(rows), second.take(rows)
+        shapes = np.broadcast_arrays(x.alpha[:, None], x.beta[:, None], y.alpha, y.beta)
+        pairs = prob_exceeds(*map(np.ravel, shapes)).reshape(shapes[0].shape)
+        mean: Floats = (x.weight[:, None] * y.weight * pairs).sum(axis=(0, 1))
+        return np.minimum(mean, 1)
+
+    rows_at_once = 16_000 // (len(first.alpha) * len(second.alpha))
+    return in_blocks(rows_at_once, of_block, np.arange(first.alpha.shape[1]))
+
+
+def _unless_ill_conditioned(first: Belief, second: Belief, line: Line) -> Floats:
+    """`prob_beyond`, or NaN where one rounding of the rates would move it by the promised error."""
+    probability = prob_beyond(first, second, line)
+    is_sharp = _is_sharp(first) | _is_sharp(second)
+    if len(rows := np.flatnonzero(is_sharp & (probability > 0) & (probability < _FAR))):
+        x, y, nudge = first.take(rows), second.take(rows), 1 + _NUDGE * np.finfo(float).eps
+        higher, lower = x._replace(alpha=x.alpha * nudge), y._replace(beta=y.beta * nudge)
+        change = prob_beyond(higher, lower, line.take(rows)) / probability[rows] - 1
+        probability[rows] = np.where(change / _NUDGE < _PROMISE, probability[rows], np.nan)
+    return probability
+
+
+def _is_sharp(belief: Belief) -> Bools:
+    return np.minimum(belief.alpha, belief.beta).max(axis=0) > _SHARP

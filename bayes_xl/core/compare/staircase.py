@@ -1,159 +1,138 @@
-"""The probability that the first rate is beyond a line: the general method, for any two beliefs.
+r"""The probability that the first rate is beyond a line: the general method, for any two beliefs.
 
 Along the line, let S be the chance that X is above its point, and G that Y is below its own. The
 probability is the integral of S dG: the area under a curve that falls from (G, S) = (0, 1) to
-(1, 0), as an ROC curve does. Cut the line into panels, with exact tails at their edges:
+(1, 0). Cut the line into panels, and take the exact tails at their edges:
 
-    S |--.___
-      |      |--.        Under each panel is a step, of area dG times S at its right edge.
-      |      |   \\       On the step is a wedge, of area at most dG dS.
-      |      |----\\
-      |      |step|`-.
+    S |`--.__
+      |      |`-.        Under each panel is a step, of area dG times S at its right edge.
+      |      |   \       On the step is a wedge, of area between 0 and dG dS.
+      |      |____\
+      |      |step|`-.__
       +------+----+------ G
 
-The steps need no integration, and the wedges have a bound, so no peak can be missed, however narrow.
+The steps need no integration, and the wedges have a bound, so no peak is missed, however narrow.
 A wedge that could matter is integrated by a Gauss rule, which must also find the panel's known dG
-and dS. Where it does not, the panel is cut in two.
+and dS. Where it does not, the panel is cut in two. Every term is positive, so a far tail keeps its
+relative accuracy.
 """
-
-from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks
+from bayes_xl.core.arrays import Floats, Indices, in_blocks
 from bayes_xl.core.belief import Belief
-from bayes_xl.core.beta.kernel import log_kernel, logit_at_drop
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.beta.tails import lower_tail, upper_tail
-from bayes_xl.core.compare.line import Line, Stretch
+from bayes_xl.core.compare.arm import Arm
+from bayes_xl.core.compare.cuts import distinct, grid_step
+from bayes_xl.core.compare.line import Line
+from bayes_xl.core.compare.panels import Panels
 from bayes_xl.core.numerics.gauss import gauss_rule
 
 _NODES = 48  # one panel then holds the whole body of an ordinary Beta
-_BODY_DEPTH = 27  # beyond a drop of e^-27, or 7.3 standard deviations, lies less than 1e-12
 _FARTHEST = 2.0**20  # beyond this logit, even a shape of 0.001 leaves less than the smallest float
-_SMALLEST = 1e-295  # no smaller probability is refined for its own sake
-_MOST_PANELS = 2000  # a row needs up to 200, unless rounding errors are all that is left to cut
-_BLOCK = 16_000
+_MOST_PANELS = 2000  # a row needs a few hundred at most, unless only rounding errors are left
+
+# A panel may be off by this share of the probability, or of its complement down to _NEARLY_ALL,
+# so that a certainty reads as 1.
+_TOLERANCE = 1e-11
+_NEARLY_ALL = 1e-4
+
+_CORNERS = np.array([[-np.inf, 0, 1], [np.inf, 1, 0]])  # t, G and S
+_LEAST_STRIDE = 1e-6  # the standard deviation of the narrowest Beta's logit
 
 
-class Arm(NamedTuple):
-    """A belief about a rate, seen along its stretch of the line. t is the logit of the share."""
-
-    belief: Belief
-    stretch: Stretch
-
-    def take(self, rows: Indices) -> Self:
-        return type(self)(self.belief.take(rows), self.stretch.take(rows))
-
-    def below(self, share: Point) -> Floats:
-        rate = self.stretch.rate_at(share)
-        return self.belief.average(lambda a, b, *at: lower_tail(a, b, Point(*at)), *rate)
-
-    def above(self, share: Point) -> Floats:
-        rate = self.stretch.rate_at(share)
-        return self.belief.average(lambda a, b, *at: upper_tail(a, b, Point(*at)), *rate)
-
-    def density(self, share: Point) -> Floats:
-        """The density of t, for (nodes, rows) shares: the kernel times d logit(rate) / dt."""
-        rate = self.stretch.rate_at(share)
-        log_slope = (share.log_x - rate.log_x) + (share.log_y - rate.log_y)
-        log_slope += np.log(self.stretch.length)
-        alpha, beta, weight = (values[:, None] for values in self.belief)
-        density: Floats = (weight * np.exp(log_kernel(alpha, beta, rate) + log_slope)).sum(axis=0)
-        return density
-
-    def bodies(self) -> Floats:
-        """The t at which each component's body starts and ends, as (2, components, rows)."""
-        shapes = np.array([self.belief.alpha, self.belief.beta])
-        ends = logit_at_drop(shapes, shapes[::-1], _BODY_DEPTH)
-        ends[1] *= -1
-        return self.stretch.logit_of(Point.from_logit(ends)).clip(-_FARTHEST, _FARTHEST)
-
-
-class Panels(NamedTuple):
-    """Pieces of the lines of many rows. An edge is a (3, panels) array of t, G and S."""
-
-    row: Indices
-    left: Floats
-    right: Floats
-
-    def take(self, which: Bools) -> Self:
-        return type(self)(self.row[which], self.left[:, which], self.right[:, which])
-
-    def cut_at(self, middle: Floats) -> Self:
-        left, right = np.hstack([self.left, middle]), np.hstack([middle, self.right])
-        return type(self)(np.tile(self.row, 2), left, right)
-
-
-def prob_beyond(first: Belief, second: Belief, line: Line, tolerance: float) -> Floats:
-    """P(X > x), where (x, Y) is on the line. Each panel may be off by `tolerance` of the whole."""
+def prob_beyond(
+    first: Belief, second: Belief, line: Line, negligible: Floats | float = 1e-305
+) -> Floats:
+    """P(X > x), where (x, Y) is on the line. No panel is refined below a `negligible` error."""
     x_arm, y_arm = Arm(first, line.first), Arm(second, line.second)
-    rows = len(line.first.length)
-    area, at_least, used = np.zeros(rows), np.full(rows, _SMALLEST), np.zeros(rows, int)
+    negligible = np.zeros_like(line.first.length) + negligible
 
-    panels = _first_panels(x_arm, y_arm)
+    def of_block(rows: Indices) -> Floats:
+        return _area(x_arm.take(rows), y_arm.take(rows), negligible[rows])
+
+    rows_at_once = 2048 // (len(first.alpha) + len(second.alpha))
+    return in_blocks(rows_at_once, of_block, np.arange(len(negligible)))
+
+
+def _area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
+    """Add up the panels that are settled, and cut the others, until none is left."""
+    cuts = _first_cuts(x_arm, y_arm)
+    panels, stride = _first_panels(x_arm, y_arm, cuts), cuts[-1] - cuts[0] + _LEAST_STRIDE
+    rows = len(negligible)
+    total, panels_used = np.zeros(rows), np.zeros(rows, int)
+    allowed = np.maximum(_TOLERANCE * np.bincount(panels.row, panels.trapezoid, rows), negligible)
+
     while len(panels.row):
-        (_, g_left, s_left), (_, g_right, s_right) = panels.left, panels.right
-        np.fmax.at(at_least, panels.row, g_right * s_right)  # a rectangle under the curve
-        allowed = tolerance * at_least[panels.row]
+        area, error = panels.trapezoid, panels.half_box
+        matters = (error > allowed[panels.row]) & np.isfinite(panels.width)
+        if np.count_nonzero(matters):
+            area[matters], error[matters] = _integrate(x_arm, y_arm, panels.take(matters))
 
-        step = (g_right - g_left) * s_right
-        wedge = (g_right - g_left) * (s_left - s_right) / 2
-        error = wedge.copy()
-        open_ended = np.maximum(-panels.left[0], panels.right[0]) > _FARTHEST
-        wanted = (error > allowed) & ~open_ended
-        if np.count_nonzero(wanted):
-            wedge[wanted], error[wanted] = _wedges(x_arm, y_arm, panels.take(wanted))
+        at_least = total + np.bincount(panels.row, area - error, rows)
+        at_most = total + np.bincount(panels.row, area + error, rows)
+        scale = np.minimum(at_least, np.maximum(1 - at_most, _NEARLY_ALL))
+        allowed = np.maximum(_TOLERANCE * scale, negligible)
+        settled = error <= allowed[panels.row]
+        total += np.bincount(panels.row[settled], area[settled], rows)
 
-        settled = error <= allowed
-        area += np.bincount(panels.row[settled], (step + wedge)[settled], rows)
-        used += np.bincount(panels.row, minlength=rows)
-        panels = panels.take(~settled & (used[panels.row] <= _MOST_PANELS))
+        panels_used += np.bincount(panels.row, minlength=rows)
+        panels = panels.take(~settled & (panels_used[panels.row] <= _MOST_PANELS))
         if len(panels.row):
-            panels = panels.cut_at(_edges(x_arm, y_arm, panels.row, _middle(panels)))
-    return np.where(used <= _MOST_PANELS, np.minimum(area, 1), np.nan)
+            panels = panels.cut_at(_edges(x_arm, y_arm, panels.row, panels.middle(stride)))
+            stride = 4 * stride
+    return np.where(panels_used <= _MOST_PANELS, total.clip(0, 1), np.nan)
 
 
 def _edges(x_arm: Arm, y_arm: Arm, row: Indices, t: Floats) -> Floats:
     share = Point.from_logit(t)
-    return np.array([t, y_arm.take(row).below(share), x_arm.take(row).above(share)])
+    return np.array([t, y_arm.take(row).prob_below(share), x_arm.take(row).prob_above(share)])
 
 
-def _first_panels(x_arm: Arm, y_arm: Arm) -> Panels:
-    """Cut each line where the two bodies overlap, or in the gap between them."""
-    (x_starts, x_ends), (y_starts, y_ends) = x_arm.bodies(), y_arm.bodies()
-    start = np.maximum(x_starts.min(axis=0), y_starts.min(axis=0))
-    end = np.minimum(x_ends.max(axis=0), y_ends.max(axis=0))
-    cuts = np.sort([start, end], axis=0)
-    rows = np.arange(len(start))
-    inner = _edges(x_arm, y_arm, np.tile(rows, 2), cuts.ravel())
-    corners = np.array([[-2 * _FARTHEST, 0, 1], [2 * _FARTHEST, 1, 0]])
-    first, last = np.repeat(corners[..., None], len(rows), axis=2)
-    return Panels(np.tile(rows, 3), np.hstack([first, inner]), np.hstack([inner, last]))
+def _first_panels(x_arm: Arm, y_arm: Arm, cuts: Floats) -> Panels:
+    """The panels between the cuts, and two endless ones out to the corners of the curve."""
+    count, rows = cuts.shape
+    row = np.tile(np.arange(rows), count + 1)
+    inner = _edges(x_arm, y_arm, row[rows:], cuts.ravel())
+    first, last = _CORNERS[..., None].repeat(rows, axis=2)
+    return Panels(row, np.hstack([first, inner]), np.hstack([inner, last]))
 
 
-def _middle(panels: Panels) -> Floats:
-    """Halfway on the scale of asinh t, which soon closes in from the far ends of the line."""
-    middle: Floats = np.sinh((np.arcsinh(panels.left[0]) + np.arcsinh(panels.right[0])) / 2)
-    return middle
+def _first_cuts(x_arm: Arm, y_arm: Arm) -> Floats:
+    """Around the overlap of the two beliefs, or the gap between them, and each component there."""
+    of_x, of_y = (arm.bodies().clip(-_FARTHEST, _FARTHEST) for arm in (x_arm, y_arm))
+    start = np.maximum(of_x[0].min(axis=0), of_y[0].min(axis=0))
+    end = np.minimum(of_x[1].max(axis=0), of_y[1].max(axis=0))
+    low, high = np.minimum(start, end), np.maximum(start, end)
+
+    starts, ends = np.hstack([of_x, of_y])
+    step = grid_step((ends - starts) / 4)
+    cuts = np.vstack([low, high, np.floor(starts / step) * step, np.ceil(ends / step) * step])
+    return distinct(np.fmin(np.fmax(cuts, low), high))
 
 
-def _wedges(x_arm: Arm, y_arm: Arm, panels: Panels) -> Floats:
-    """Each wedge's area and its error, as (2, panels).
+def _integrate(x_arm: Arm, y_arm: Arm, panels: Panels) -> Floats:
+    """Each panel's area and its error, as (2, panels).
 
-    With f and g the densities of X and Y, the area is the integral of f(t) (G(t) - G(left)) dt.
+    With f the density of X, the wedge is the integral of f(t) (G(t) - G(left)) dt, and G is the
+    running integral of g, the density of Y.
     """
     rule = gauss_rule(_NODES)
 
-    def integrate(row: Indices, left: Floats, right: Floats) -> Floats:
-        width, rise, fall = (right - left) * [[1], [1], [-1]]
-        share = Point.from_logit(left[0] + rule.nodes[:, None] * width)
-        f, g = x_arm.take(row).density(share) * width, y_arm.take(row).density(share) * width
-        area = rule.weights @ (f * (rule.cumulative @ g))
+    def of_block(which: Indices) -> Floats:
+        block = panels.take(which)
+        share = Point.from_logit(block.left[0] + rule.nodes[:, None] * block.width)
+        f, g = (arm.take(block.row).density(share) * block.width for arm in (x_arm, y_arm))
+        wedge = rule.weights @ (f * (rule.cumulative @ g))
+
+        rise, fall = block.rise, block.fall
         missed = np.abs(rule.weights @ f - fall) * rise + np.abs(rule.weights @ g - rise) * fall
         # The rule may hold f and g but not their product, if the series of both are still going.
         f_rest, g_rest = (np.abs(rule.coefficients[-2:] @ each).sum(axis=0) for each in (f, g))
-        return np.array([area, missed + f_rest * g_rest / _NODES])
+        error = missed + f_rest * g_rest / _NODES
+
+        credible = error < wedge / 100  # an error estimate means little until it is small
+        return np.where(credible, [block.step + wedge, error], [block.trapezoid, block.half_box])
 
     components = max(len(x_arm.belief.alpha), len(y_arm.belief.alpha))
-    return in_blocks(_BLOCK // (_NODES * components), integrate, *panels)
+    return in_blocks(16_000 // (_NODES * components), of_block, np.arange(len(panels.row)))
