@@ -19,6 +19,9 @@ def in_blocks(size: int, compute: Callable[..., Floats], *per_row: Floats) -> Fl
     rows = per_row[0].shape[-1]
     if rows <= size:
         return compute(*per_row)
+    # Once glibc has freed an array this large, it keeps smaller ones for reuse. Until then it hands
+    # each block's temporary arrays back to the system, and page faults can double the time.
+    np.empty(2**21)
     blocks = (slice(first, first + size) for first in range(0, rows, size))
     results = [compute(*(values[..., block] for values in per_row)) for block in blocks]
     return np.concatenate(results, axis=-1)

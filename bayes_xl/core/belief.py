@@ -11,7 +11,8 @@ from bayes_xl.core.arrays import Bools, Floats, Indices
 class Belief(NamedTuple):
     """A belief for each row. The arrays are (components, rows), and a row's weights sum to 1.
 
-    A weight may be 0. A plain Beta is the mixture with one component.
+    A weight may be 0. Weights that could not be computed are NaN, and so is every average over
+    them. A plain Beta is the mixture with one component.
     """
 
     alpha: Floats
@@ -48,7 +49,7 @@ class Belief(NamedTuple):
         """The weighted mean over components of `quantity(alpha, beta, *per_row)`."""
         if self.is_single:
             return quantity(self.alpha[0], self.beta[0], *per_row)
-        terms = np.where(self.weight > 0, self.weight * self.each(quantity, *per_row), 0)
+        terms = np.where(self.weight == 0, 0, self.weight * self.each(quantity, *per_row))
         mean: Floats = terms.sum(axis=-2)
         return mean
 
@@ -57,5 +58,5 @@ class Belief(NamedTuple):
         if self.is_single:
             return log_quantity(self.alpha[0], self.beta[0], *per_row)
         terms = np.log(self.weight) + self.each(log_quantity, *per_row)
-        log_mean: Floats = np.logaddexp.reduce(np.where(self.weight > 0, terms, -np.inf), axis=-2)
+        log_mean: Floats = np.logaddexp.reduce(np.where(self.weight == 0, -np.inf, terms), axis=-2)
         return log_mean

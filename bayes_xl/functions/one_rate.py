@@ -74,7 +74,11 @@ def beta_update(prior: Belief, successes: Floats, trials: Floats) -> Belief:
     THRESHOLD,
     results=("probability",),
     example=(13, 4, 0.5),
-    native=("BETA.DIST(1-{threshold},{beta},{alpha},TRUE)",),
+    # The mirror image keeps a small tail's digits, but would round a tiny threshold away.
+    native=(
+        "IF({threshold}*{beta}<0.001,1-BETA.DIST({threshold},{alpha},{beta},TRUE),"
+        "BETA.DIST(1-{threshold},{beta},{alpha},TRUE))",
+    ),
 )
 def beta_prob_gt(belief: Belief, threshold: Floats) -> Floats:
     """The probability that the rate is above a threshold."""

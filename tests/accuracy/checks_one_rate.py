@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from itertools import chain
 
 import numpy as np
 from flint import arb
@@ -104,7 +105,7 @@ def mixture_weights(rng):
     ]
     if got[0][2] == "#NUM!" and max(joint).log() < -4e5:
         return arguments, None
-    return arguments, max(map(relative_error, sum(got, []), sum(exact, ())))
+    return arguments, max(map(relative_error, chain(*got), chain(*exact)))
 
 
 @check("BETA_PROB_GT", limit=1e-9, quick=150)

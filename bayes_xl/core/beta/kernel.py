@@ -55,16 +55,17 @@ def slope(a: Floats, b: Floats, point: Point) -> Floats:
     return np.where(sharp & np.isfinite(exact), exact, rounded)
 
 
-def logit_at_drop(a: Floats, b: Floats, depth: Floats | float) -> Floats:
+def logit_at_drop(a: Floats, b: Floats, depth: Floats | float, steps: int = _DROP_STEPS) -> Floats:
     """The logit left of the peak where the log kernel has dropped by `depth` > 0, or just over.
 
     The one on the right is `-logit_at_drop(b, a, depth)`. The start is a bound that adds up the
     reach of the exponential tail, the normal middle and the cliff that a small b makes. The drop
-    is convex, so Newton's steps approach from outside and never overshoot.
+    is convex, so Newton's steps approach from outside and never overshoot: fewer `steps` give a
+    looser bound.
     """
     tail, cliff = depth / a, depth / b
     t: Floats = np.log(a / b) - tail - np.sqrt(2 * tail) - np.log1p(cliff + np.sqrt(2 * cliff))
-    for _ in range(_DROP_STEPS):
+    for _ in range(steps):
         point = Point.from_logit(t)
         t = t + (drop(a, b, point) - depth) / slope(a, b, point)
     return t

@@ -9,7 +9,7 @@ from bayes_xl.core.beta.point import Point
 from bayes_xl.core.beta.tails import log_lower_tail
 from bayes_xl.core.numerics.roots import find_root
 
-# In standard deviations. Halley's method cubes the error, so a step this short leaves 1e-12.
+# In standard deviations. Halley's method cubes the error, so such a step leaves under 1e-12.
 _LAST_STEP = 1e-4
 # No quantile lies further out: the log of the smallest float over the smallest shape is -745,000.
 FARTHEST_LOGIT = 1e6

@@ -82,4 +82,5 @@ def _guess(a: Floats, b: Floats, level: Floats) -> Floats:
     variance = 1 / (a - 1) + 1 / (b - 1)
     normal = 2 * np.sqrt(2 * variance) * erfinv(level)
     exponential = -np.log1p(-level) * variance
-    return np.hypot(normal, exponential * np.minimum(variance, 1) ** 0.5)
+    width: Floats = np.hypot(normal, exponential * np.sqrt(np.minimum(variance, 1)))
+    return width

@@ -17,8 +17,9 @@ def log_beta_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     At any x the ratio is kernel(a, b) kernel(c, d) / kernel(a + c, b + d). At the pooled mean
     the last is at its peak, and the drops of the first two add up to the table's deviance.
     """
-    peaks = log_peak(a, b) + log_peak(c, d) - log_peak(a + c, b + d)
-    return peaks - table_deviance(a, b, c, d, table_shift(a, b, c, d))
+    top, bottom, pooled = log_peak(np.array([a, c, a + c]), np.array([b, d, b + d]))
+    log_ratio: Floats = top + bottom - pooled - table_deviance(a, b, c, d, table_shift(a, b, c, d))
+    return log_ratio
 
 
 def table_shift(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
@@ -32,9 +33,7 @@ def table_deviance(a: Floats, b: Floats, c: Floats, d: Floats, shift: Floats) ->
     """The sum of O log(O / E) over the four cells, which is half the statistic G^2."""
     top, bottom = a + b, c + d
     left, right = (a + c) / (top + bottom), (b + d) / (top + bottom)
-    return (
-        deviance(a, shift, np.log(top / a * left))
-        + deviance(b, -shift, np.log(top / b * right))
-        + deviance(c, -shift, np.log(bottom / c * left))
-        + deviance(d, shift, np.log(bottom / d * right))
-    )
+    observed, shortfall = np.array([a, b, c, d]), np.array([shift, -shift, -shift, shift])
+    ratio = np.array([top, top, bottom, bottom]) / observed * np.array([left, right, left, right])
+    total: Floats = deviance(observed, shortfall, np.log(ratio)).sum(axis=0)
+    return total

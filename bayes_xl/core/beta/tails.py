@@ -56,26 +56,27 @@ def _by_rule(a: Floats, b: Floats, point: Point, log_height: Floats) -> Floats:
     rise = slope(a, b, point)
     left_of_peak = rise >= 0
     x, y = np.where(left_of_peak, point.x, point.y), np.where(left_of_peak, point.y, point.x)
-    log_outer = log_height + np.log(in_blocks(512, _mills_ratio, a + b, x, y, np.abs(rise)))
+    n, rise = a + b, np.abs(rise)
+    ratio = in_blocks(512, _mills_ratio, x, rise, n * x * y, _reach(n, x, y, rise))
+    log_outer = log_height + np.log(ratio)
     return np.where(left_of_peak, log_outer, np.log1p(-np.exp(log_outer)))
 
 
-def _mills_ratio(n: Floats, x: Floats, y: Floats, rise: Floats) -> Floats:
+def _mills_ratio(x: Floats, rise: Floats, curvature: Floats, reach: Floats) -> Floats:
     """The lower tail over the kernel, at a point left of the peak where the slope is `rise`.
 
-    This is the integral of exp(-fall(s)) over s > 0, where fall(s) is what the log kernel loses
-    over s logits to the left. Its closed form cancels for large shapes, but its derivative does
-    not, so that is integrated too:
+    This is the integral of exp(-fall(s)) from 0 to `reach`, where fall(s) is what the log kernel
+    loses over s logits to the left. Its closed form cancels for large shapes, but its derivative
+    does not, so that is integrated too. With the curvature n x y,
 
-        fall'(s) = rise + n x y (1 - e^-s) / (1 - x (1 - e^-s))
+        fall'(s) = rise - curvature bend(s),  bend(s) = 1 / (x + 1 / (e^-s - 1))
     """
     rule = gauss_rule(_NODES)
-    reach = _reach(n, x, y, rise)
-    shrink = np.expm1(np.multiply.outer(-reach, rule.nodes))
-    bend = shrink / (1 + x[:, None] * shrink)
-    steepness = rise[:, None] - (n * x * y)[:, None] * bend
-    fall = (steepness[:, None] @ rule.cumulative.T)[:, 0] * reach[:, None]
-    ratio: Floats = reach * np.vecdot(np.exp(-fall), rule.weights)
+    bend = 1 / (x[:, None] + 1 / np.expm1(np.multiply.outer(-reach, rule.nodes)))
+    # A product for each row, since one big product's last digits depend on the number of rows
+    bent = (bend[:, None] @ rule.cumulative.T)[:, 0]
+    log_share = (reach * curvature)[:, None] * bent - np.multiply.outer(reach * rise, rule.nodes)
+    ratio: Floats = reach * np.vecdot(np.exp(log_share), rule.weights)
     return ratio
 
 
@@ -83,11 +84,10 @@ def _reach(n: Floats, x: Floats, y: Floats, rise: Floats) -> Floats:
     """The s at which fall(s) is about _DEPTH: a parabola's answer, then a step of Newton's."""
     curvature = n * x * y
     s = 2 * _DEPTH / (rise + np.sqrt(rise * rise + 2 * _DEPTH * curvature))
-    shrink = np.expm1(-s)
     # fall(s) = rise s + n log(y e^(x s) + x e^(-y s)), led by the smaller of x and y
     smaller, signed = np.minimum(x, y), np.where(x < y, -s, s)
     fall = rise * s + n * (np.log1p(smaller * np.expm1(signed)) - smaller * signed)
-    reach: Floats = s - (fall - _DEPTH) / (rise - curvature * shrink / (1 + x * shrink))
+    reach: Floats = s - (fall - _DEPTH) / (rise - curvature / (x + 1 / np.expm1(-s)))
     return reach
 
 
@@ -99,7 +99,7 @@ def _by_scipy(a: Floats, b: Floats, x: Floats, y: Floats) -> Floats:
     a, b = np.where(a < b, a * nudge, a), np.where(a < b, b, b * nudge)
     near_zero = x <= y
     near = betainc(np.where(near_zero, a, b), np.where(near_zero, b, a), np.minimum(x, y))
-    log_tail = np.where(near_zero, np.log(near), np.log1p(-near))
+    log_tail: Floats = np.where(near_zero, np.log(near), np.log1p(-near))
     cancelled = ~near_zero & (near > 0.99)  # only these need `betaincc`, which is far slower
     log_tail[cancelled] = np.log(betaincc(b[cancelled], a[cancelled], y[cancelled]))
     return log_tail

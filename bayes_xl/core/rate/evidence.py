@@ -19,7 +19,7 @@ _FIRST_FACTORS = 400  # after as many, Stirling's second term is under 2e-12 of 
 def log_evidence(prior: Belief, successes: Floats, trials: Floats, ordered: bool) -> Floats:
     """The log probability of the count, or, if `ordered`, of one sequence with that count."""
     each = prior.each(log_beta_binomial, successes, trials)
-    of_count = np.logaddexp.reduce(np.log(prior.weight) + each, axis=0)
+    of_count: Floats = np.logaddexp.reduce(np.log(prior.weight) + each, axis=0)
     near_zero = np.log1p((prior.weight * np.expm1(each)).sum(axis=0))
     of_count = np.where(of_count > _NEARLY_CERTAIN, near_zero, of_count)
     return of_count - _log_choose(successes, trials) if ordered else of_count
@@ -40,7 +40,7 @@ def is_blurred(first: Floats, second: Floats) -> Bools:
 
 def log_beta_binomial(a: Floats, b: Floats, successes: Floats, trials: Floats) -> Floats:
     """log(C(n, k) B(a + k, b + n - k) / B(a, b)): the log probability of k successes in n."""
-    return in_blocks(8192, _log_beta_binomial, a, b, successes, trials)
+    return in_blocks(4096, _log_beta_binomial, a, b, successes, trials)
 
 
 def _log_beta_binomial(a: Floats, b: Floats, k: Floats, n: Floats) -> Floats:
@@ -48,7 +48,7 @@ def _log_beta_binomial(a: Floats, b: Floats, k: Floats, n: Floats) -> Floats:
     j, total = n - k, a + b + n
     # B(a + k, b + j) over B(a + k + 1, b + j + 1), and the 1 / (n + 1)
     rest = np.log(total) - np.log(a + k) + np.log((total + 1) / (n + 1)) - np.log(b + j)
-    log_probability = np.minimum(log_beta_ratio(a, b, k + 1, j + 1) + rest, 0)
+    log_probability: Floats = np.minimum(log_beta_ratio(a, b, k + 1, j + 1) + rest, 0)
     rows = np.flatnonzero((log_probability > _NEARLY_CERTAIN) & (np.minimum(k, j) == 0))
     if len(rows):
         unseen, seen = np.where(k == 0, a, b)[rows], np.where(k == 0, b, a)[rows]
@@ -72,7 +72,8 @@ def _log_no_successes(a: Floats, b: Floats, n: Floats) -> Floats:
 
 
 def _log_choose(k: Floats, n: Floats) -> Floats:
-    return np.where((k == 0) | (k == n), 0, -np.log1p(n) - log_beta(k + 1, n - k + 1))
+    log_ways = np.maximum(-np.log1p(n) - log_beta(k + 1, n - k + 1), 0)
+    return np.where((k == 0) | (k == n), 0, log_ways)
 
 
 def _log_binomial(k: Floats, n: Floats, rate: Floats) -> Floats:

@@ -30,14 +30,17 @@ def quantile_logit(belief: Belief, probability: Floats) -> Floats:
     own = belief.each(logit_quantile, probability)
     t: Floats = own[0]  # which is right for the probabilities 0 and 1
     rows = np.flatnonzero(np.isfinite(t))
-    bracket = own[:, rows].min(axis=0), own[:, rows].max(axis=0)
-    below, middle = probability[rows], sum(bracket) / 2
-    t[rows] = mixture_quantile(belief.take(rows), below, 1 - below, bracket, middle)
+    below, bracket = probability[rows], (own[:, rows].min(axis=0), own[:, rows].max(axis=0))
+    t[rows] = mixture_quantile(belief.take(rows), below, 1 - below, bracket)
     return t
 
 
 def mixture_quantile(
-    belief: Belief, below: Floats, above: Floats, bracket: tuple[Floats, Floats], start: Floats
+    belief: Belief,
+    below: Floats,
+    above: Floats,
+    bracket: tuple[Floats, Floats],
+    start: Floats | None = None,
 ) -> Floats:
     """The logit that has `below` and `above` on its two sides, and lies in the bracket.
 
