@@ -1,10 +1,11 @@
 """The embedded engine, which gives formulas their values with no spreadsheet program.
 
-formualizer does the calculating. This package makes it agree with a spreadsheet, and refuses
-what it would get wrong.
+formualizer orders the cells and calculates them. Each formula is first translated, so that the
+result agrees with Excel's, and what formualizer would get wrong is mended or refused by name.
 """
 
 from bayes_xl.hosts.engine.calculation import Calculation, evaluate
 from bayes_xl.hosts.engine.cells import Content, Error, Formula, Position, Value
+from bayes_xl.hosts.engine.model import Model
 
-__all__ = ["Calculation", "Content", "Error", "Formula", "Position", "Value", "evaluate"]
+__all__ = ["Calculation", "Content", "Error", "Formula", "Model", "Position", "Value", "evaluate"]

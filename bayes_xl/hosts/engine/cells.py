@@ -1,9 +1,7 @@
-"""What a cell holds, and how it passes to and from formualizer."""
+"""What a cell holds."""
 
 from dataclasses import dataclass
 from typing import Any
-
-from bayes_xl.functions.refusals import VALUE
 
 Position = tuple[int, int]  # The row and the column, both counted from 0.
 
@@ -19,43 +17,42 @@ class Formula:
     """A formula as a file stores it: in English, with or without the equals sign.
 
     It gives one value, unless it `spills` or is an array formula over `shape` rows and columns.
+    A formula that was copied from another cell may keep the text that it has at that `origin`.
     """
 
     text: str
     shape: tuple[int, int] | None = None
     spills: bool = False
+    origin: Position | None = None
+
+    @property
+    def is_array(self) -> bool:
+        return self.spills or self.shape is not None
 
 
 Value = float | str | bool | None
 Content = Value | Formula
 
-KINDS = {
-    "#NULL!": "Null",
-    "#DIV/0!": "Div",
-    "#VALUE!": "Value",
-    "#REF!": "Ref",
-    "#NAME?": "Name",
-    "#NUM!": "Num",
-    "#N/A": "Na",
-    "#SPILL!": "Spill",
-    "#CALC!": "Calc",
-}
-ERRORS = {kind: Error(text) for text, kind in KINDS.items()}
+
+class Unsupported(Exception):
+    """What stops a formula from being calculated. The message completes "Sheet!A1 ..."."""
 
 
-def to_engine(value: Any) -> Any:
-    """A value, or rows of values, as formualizer takes them."""
-    if isinstance(value, list):
-        return [to_engine(item) for item in value]
-    if isinstance(value, Error):
-        return {"type": "Error", "kind": KINDS.get(value, "Value")}
-    return value
+def as_rows(value: Any) -> list[list[Any]]:
+    """Rows of values as they are, and a lone value as one row of one."""
+    return value if isinstance(value, list) else [[value]]
 
 
-def from_engine(value: Any) -> Any:
-    """A value, or rows of values, that formualizer gave."""
-    if isinstance(value, list):
-        return [from_engine(item) for item in value]
-    if isinstance(value, dict):
-        return ERRORS.get(value["kind"], Error(VALUE))
-    return float(value) if type(value) is int else value
+def flatten(*values: Any) -> list[Any]:
+    """All that some values, or rows of values, hold."""
+    return [item for value in values for row in as_rows(value) for item in row]
+
+
+def stretch(value: Any, height: int, width: int) -> list[list[Any]]:
+    """Fit an array to a size as Excel does: repeat a lone row or column, and pad with #N/A."""
+
+    def fit(items: list[Any], size: int, padding: Any) -> list[Any]:
+        return items * size if len(items) == 1 else items[:size] + [padding] * (size - len(items))
+
+    missing = Error("#N/A")
+    return [fit(row, width, missing) for row in fit(as_rows(value), height, [missing])]

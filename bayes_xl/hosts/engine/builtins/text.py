@@ -1,0 +1,50 @@
+"""Numbers to and from text, where formualizer falls short."""
+
+import re
+from decimal import ROUND_HALF_UP, Context
+
+from bayes_xl.hosts.engine.builtins.numbers import as_text
+from bayes_xl.hosts.engine.cells import Unsupported, Value
+
+_LITERAL = r'"[^"]*"|\\.'
+# What only pads or colours a cell, and a currency or language such as [$€-407].
+_DECORATION = re.compile(
+    rf"({_LITERAL})|(_.)|\*.|\[\$([^\]-]*)[^\]]*\]|\[(?:red|green|blue|black|white|yellow)\]", re.I
+)
+# Scientific, fractions, conditions, elapsed or split seconds, text, and digits in several groups.
+_MISREAD = re.compile(r"general|e[+-]|[?\[]|s\.0|@.|[^;]@|[0#][^0#.,;]+[0#]", re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"0(?:\.(0+))?([Ee])\+(0+)")
+_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?\s*")
+
+
+def plain_format(code: Value) -> Value:
+    """A format code as formualizer's TEXT can take it, or FALSE if it would misread it."""
+    if type(code) is not str:
+        return code
+
+    def undecorated(match: re.Match[str]) -> str:
+        literal, padding, currency = match.groups()
+        return literal or ('" "' if padding else f'"{currency}"' if currency else "")
+
+    code = _DECORATION.sub(undecorated, code)
+    return False if _MISREAD.search(re.sub(_LITERAL, "_", code)) else code
+
+
+def format_number(number: Value, code: Value) -> Value:
+    """TEXT, for the codes General and 0.00E+00."""
+    scientific = _SCIENTIFIC.fullmatch(str(code))
+    if not scientific and str(code).lower() != "general":
+        raise Unsupported(f'calls TEXT with the format "{code}", which bayes-xl cannot apply')
+    digits = as_text(0.0 if number is None else number)
+    if not scientific or isinstance(number, str | bool):
+        return digits
+    decimals, letter, exponent_digits = scientific.groups("")
+    rounded = Context(len(decimals) + 1, ROUND_HALF_UP).create_decimal(str(digits))
+    exponent = rounded.adjusted()
+    mantissa = f"{rounded.scaleb(-exponent):.{len(decimals)}f}"
+    return f"{mantissa}{letter}{exponent:+0{len(exponent_digits) + 1}d}"
+
+
+def ungrouped(text: Value) -> Value:
+    """A number written as 1,234.5, without its commas."""
+    return text.replace(",", "") if type(text) is str and _GROUPED.fullmatch(text) else text

@@ -1,0 +1,106 @@
+"""Our functions, called from formulas."""
+
+import pytest
+
+from bayes_xl.functions import FUNCTIONS, call
+from bayes_xl.functions.domains import Choice
+from bayes_xl.functions.refusals import ERROR_CODES
+from bayes_xl.hosts.engine import Error, Formula, evaluate
+from bayes_xl.hosts.engine.cells import as_rows
+from bayes_xl.hosts.engine.references import cell_area
+from tests.cases import CASES, assert_matches, case_id
+
+
+def laid_out(arguments):
+    """A sheet for each argument, and the reference to each."""
+    sheets, references = {}, []
+    for number, argument in enumerate(arguments):
+        rows = as_rows(argument)
+        area = cell_area(f"argument {number}", (0, 0)).resized(len(rows), len(rows[0]))
+        cells = {(row, column): rows[row][column] for row, column in area.positions()}
+        sheets[area.sheet] = {at: Error(x) if x in ERROR_CODES else x for at, x in cells.items()}
+        references.append(str(area))
+    return sheets, references
+
+
+def spilled(formula, sheets=None):
+    values = evaluate({"S": {(0, 0): Formula(formula, spills=True)}} | (sheets or {}))["S"]
+    last_row, last_column = max(values)
+    rows = [[values[r, c] for c in range(last_column + 1)] for r in range(last_row + 1)]
+    return rows if len(values) > 1 else rows[0][0]
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if not c.get("python_only")], ids=case_id)
+@pytest.mark.parametrize("blanks", ["as blank cells", "left empty"])
+def test_case(case, blanks):
+    sheets, references = laid_out(case["args"])
+    if blanks == "left empty":
+        references = ["" if x is None else r for x, r in zip(case["args"], references, strict=True)]
+    assert_matches(spilled(f"{case['call']}({','.join(references)})", sheets), case)
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if FUNCTIONS[c["call"]].native], ids=case_id)
+def test_native_formulas_give_the_right_values(case):
+    function, arguments = FUNCTIONS[case["call"]], case["args"]
+    expected = as_rows(case["expect"])[0]
+    required = sum(argument.required for argument in function.arguments)
+    is_plain = len(arguments) >= required and not any(isinstance(x, list | None) for x in arguments)
+    if not is_plain or expected[0] in ERROR_CODES:
+        return
+    sheets, references = laid_out(arguments)
+    terms = {
+        argument.name: value.strip().lower() if isinstance(argument.domain, Choice) else reference
+        for argument, value, reference in zip(
+            function.arguments, arguments, references, strict=False
+        )
+    }
+    for result, value in enumerate(expected):
+        if formula := function.native_formula(terms, result):
+            assert_matches(spilled(formula, sheets), case | {"expect": value})
+
+
+@pytest.mark.parametrize(
+    "function", [f for f in FUNCTIONS.values() if f.native], ids=lambda f: f.name
+)
+def test_native_formulas_agree_with_the_example(function):
+    sheets, references = laid_out(function.example)
+    given = zip(function.arguments, function.example, references, strict=False)
+    terms = {a.name: value if isinstance(value, str) else cell for a, value, cell in given}
+    for result, value in enumerate(as_rows(call(function.name, *function.example))[0]):
+        if formula := function.native_formula(terms, result):
+            assert spilled(formula, sheets) == pytest.approx(value, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "prefix", ["", "[1]!", "_xll.", "_xludf.", "bayes_xl.xlam!", r"'C:\My add-ins\bayes_xl.xlam'!"]
+)
+def test_names_as_files_spell_them(prefix):
+    assert spilled(f"{prefix}Laplace_Rule(7,7)") == pytest.approx(8 / 9)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("INDEX(BETA_UPDATE(1,1,12,15),2)", 4),
+        ("INDEX(BETA_UPDATE(1,1,12,15),1,1)", 13),
+        ("INDEX(BETA_UPDATE(1,1,16,15),1,2)", "#NUM!"),
+        ("INDEX(BETA_UPDATE(1,1,NA(),15),1,2)", "#N/A"),
+        ("INDEX(LAPLACE_RULE(1,2),1,1)", 0.5),
+        ("INDEX(BETA_BEST({1;1},{1;-1}),2,2)", "#NUM!"),
+        ("BETA_PROB_GT(BETA_UPDATE(1,1,0,1),,0.5)", 0.25),
+        ("IFERROR(LAPLACE_RULE(2,1),-1)", -1),
+        ("ISNA(LAPLACE_RULE(,1))", True),
+        ("LAPLACE_RULE(1/0,1)", "#DIV/0!"),
+        ("SUM(ROUND(LAPLACE_RULE({0;1},1),1))", 1),
+        ("BETA.DIST(0.5,5000001,5000001,TRUE)", 0.5),
+        ("_xlfn.BINOM.DIST(0,15,0,FALSE)", 1),
+        ("BETA.DIST(0.5,-1,1,TRUE)", "#NUM!"),
+    ],
+)
+def test_formula(formula, expected):
+    assert spilled(formula) == pytest.approx(expected)
+
+
+def test_no_workbook_shows_the_refusals_of_another():
+    call("LAPLACE_RULE", 12345, 1)
+    assert 12345 not in spilled("BAYES_ERRORS()")[0]
