@@ -12,13 +12,12 @@ import xlwings as xw
 
 from bayes_xl.functions import FUNCTIONS, call
 from bayes_xl.functions.declaration import Function
-
-CATEGORY = "Bayes"
+from bayes_xl.functions.wizard import CATEGORY, argument_help
 
 
 def _with_signature(function: Function) -> Callable[..., Any]:
     """`call` for one function. Any argument may be left out, and the cell rules then judge it."""
-    name, most_cells = function.name, len(function.arguments)
+    name = function.name
     signature = Signature(
         [
             Parameter(argument.name, Parameter.POSITIONAL_OR_KEYWORD, default=argument.default)
@@ -27,7 +26,7 @@ def _with_signature(function: Function) -> Callable[..., Any]:
     )
 
     def udf(*cells: Any, **named: Any) -> Any:
-        if named or len(cells) > most_cells:  # Binding is slow, so plain calls skip it.
+        if named:  # Binding is slow, so plain calls skip it.
             bound = signature.bind(*cells, **named)
             bound.apply_defaults()
             cells = bound.args
@@ -44,7 +43,10 @@ def _as_udf(function: Function) -> Any:
     udf = _with_signature(function)
     for argument in function.arguments:
         # Left to itself, xlwings turns a column into a row, and an error into a blank.
-        udf = xw.arg(argument.name, ndim=2, err_to_str=True, doc=argument.help)(udf)
+        describe = xw.arg(
+            argument.name, ndim="natural", err_to_str=True, doc=argument_help(argument)
+        )
+        udf = describe(udf)
     return xw.func(category=CATEGORY, volatile=function.volatile)(udf)
 
 

@@ -11,7 +11,6 @@ floats, errors as their text, and both a blank and "" as None.
 """
 
 import contextlib
-import json
 import os
 import shutil
 import signal
@@ -22,6 +21,8 @@ from pathlib import Path
 import pytest
 
 from bayes_xl.hosts.calc import office
+from bayes_xl.hosts.calc.extension import extension_files, write_extension
+from tests.drivers.remote import Remote
 
 # Calc would trust the values stored in a workbook, and show nothing of its own.
 ALWAYS_RECALCULATE = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -48,15 +49,11 @@ def private_profile(folder):
     return {
         "UserInstallation": folder.as_uri(),
         "UNO_SHARED_PACKAGES_CACHE": (folder / "shared").as_uri(),
-        "LC_ALL": "en_US.UTF-8",
+        "LC_ALL": "C.UTF-8",
     }
 
 
-def add_extension(profile, files):
-    from bayes_xl.hosts.calc.extension import write_extension
-
-    folder = Path(profile["UserInstallation"].removeprefix("file://"))
-    oxt = write_extension(folder, files)
+def add_extension(profile, oxt):
     added = office.run("unopkg", "add", *office.repository_options(), oxt, variables=profile)
     assert added.returncode == 0, added.stdout
 
@@ -68,18 +65,8 @@ def python_with_uno():
     return next((path for path in bundled if path.exists()), system)
 
 
-class Calc:
+class Calc(Remote):
     """A running Calc."""
-
-    def __init__(self, driver):
-        self._driver = driver
-
-    def ask(self, *request):
-        print(json.dumps(request), file=self._driver.stdin, flush=True)
-        answer = json.loads(self._driver.stdout.readline() or '{"error": "Calc has gone"}')
-        if "error" in answer:
-            raise RuntimeError(answer["error"])
-        return answer["result"]
 
     def open(self, path):
         """A copy of a workbook, with every formula calculated afresh."""
@@ -128,6 +115,10 @@ class Book:
         """Type a number, text, "=formula" or None, or rows of them, from the top left cell."""
         self._ask("set", reference, value if isinstance(value, list | tuple) else [[value]])
 
+    def set_array(self, reference, formula):
+        """Enter a formula into a range, as Ctrl+Shift+Enter does."""
+        self._ask("set_array", reference, formula)
+
     def blank(self, reference):
         self._ask("blank", reference)
 
@@ -167,7 +158,7 @@ def running_calc(profile):
     )
     try:
         with subprocess.Popen(
-            [python_with_uno(), "-P", Path(__file__).with_name("calc_driver.py"), pipe],
+            [python_with_uno(), Path(__file__).parent / "drivers/office.py", pipe],
             env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -186,7 +177,7 @@ def calc_in(folder, extension=None):
     """Calc with a new profile in `folder`, and with the extension that has these files, if any."""
     profile = private_profile(folder)
     if extension:
-        add_extension(profile, extension)
+        add_extension(profile, write_extension(folder, extension))
     with running_calc(profile) as running:
         yield running
 
@@ -200,8 +191,6 @@ def calc(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def calc_with_addin(tmp_path_factory):
-    from bayes_xl.hosts.calc.extension import extension_files
-
     require_calc()
     with calc_in(tmp_path_factory.mktemp("calc"), extension_files()) as running:
         yield running

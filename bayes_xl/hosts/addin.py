@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+XLAM = "bayes_xl.xlam"
+
 # Neither the host's environment variables nor its working folder may choose what gets imported.
 # -I would do that too, but it also hides a package installed with `pip install --user`.
 PYTHON_OPTIONS = ("-E", "-P")

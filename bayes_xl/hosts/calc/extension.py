@@ -3,14 +3,15 @@
 import json
 import sys
 import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from xml.sax.saxutils import escape
 
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.functions.declaration import Function
+from bayes_xl.functions.wizard import argument_help
 from bayes_xl.hosts.addin import PYTHON_OPTIONS, addin_folder
-from bayes_xl.hosts.wizard import argument_help
 from bayes_xl.version import __version__
 
 IDENTIFIER = "org.bayesxl"
@@ -24,7 +25,7 @@ XML = '<?xml version="1.0" encoding="UTF-8"?>'
 DESCRIPTION = f"""{XML}
 <description xmlns="http://openoffice.org/extensions/description/2006">
   <identifier value="{IDENTIFIER}"/>
-  <version value="{__version__}"/>
+  <version value="{{version}}"/>
   <display-name><name lang="en">bayes-xl</name></display-name>
 </description>
 """
@@ -62,7 +63,6 @@ def extension_files(
         "patience": patience,
     }
     return {
-        "description.xml": DESCRIPTION,
         "META-INF/manifest.xml": MANIFEST,
         "services.components": COMPONENTS,
         "types.idl": _interface(),
@@ -72,9 +72,15 @@ def extension_files(
     }
 
 
+def version_of(files: dict[str, str]) -> str:
+    """The package's version with a checksum, by which `doctor` knows a stale extension."""
+    return f"{__version__}.{zlib.crc32(json.dumps(files).encode())}"
+
+
 def write_extension(folder: Path, files: dict[str, str]) -> Path:
     path = folder / "bayes_xl.oxt"
     with zipfile.ZipFile(path, "w") as package:
+        package.writestr("description.xml", DESCRIPTION.format(version=version_of(files)))
         for name, text in files.items():
             package.writestr(name, text)
     return path

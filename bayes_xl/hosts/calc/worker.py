@@ -6,47 +6,35 @@ It must not import xlwings, which on Windows ends windowless Excel processes whe
 import pickle
 import struct
 import sys
-from typing import Any
 
 from bayes_xl.functions import Result, call
 from bayes_xl.functions.refusals import ERROR_CODES, NA, NUM, VALUE
 
-# To Calc, an error is a quiet NaN with a code in its low bits.
 QUIET_NAN = 0x7FF8_0000_0000_0000
-CALC_ERRORS = {
-    503: NUM,
-    519: VALUE,
-    521: "#NULL!",
-    524: "#REF!",
-    525: "#NAME?",
-    532: "#DIV/0!",
-    32767: NA,
+CALC_CODES = {
+    "#NULL!": 521,
+    "#DIV/0!": 532,
+    VALUE: 519,
+    "#REF!": 524,
+    "#NAME?": 525,
+    NUM: 503,
+    NA: 32767,
 }
-_OWN_NANS = {
-    error: struct.unpack("<d", struct.pack("<Q", QUIET_NAN | code))[0]
-    for code, error in CALC_ERRORS.items()
-}
-NANS = dict.fromkeys(ERROR_CODES, _OWN_NANS[VALUE]) | _OWN_NANS
 
 
-def _error_in(nan: float) -> str:
-    (bits,) = struct.unpack("<Q", struct.pack("<d", nan))
-    return CALC_ERRORS.get(bits & 0xFFFF, VALUE)
+def _as_calc_error(error: str) -> float:
+    """To Calc, an error is a NaN with a code in its low bits. It lacks Excel's newer errors."""
+    bits = QUIET_NAN | CALC_CODES.get(error, CALC_CODES[VALUE])
+    return float(struct.unpack("<d", struct.pack("<Q", bits))[0])
 
 
-def _from_calc(argument: Any) -> Any:
-    """Errors reach us only inside an array that another function returned."""
-    if not isinstance(argument, tuple):
-        return argument
-    return [[cell if cell == cell else _error_in(cell) for cell in row] for row in argument]
+CALC_ERRORS: dict[float | str, float] = {error: _as_calc_error(error) for error in ERROR_CODES}
 
 
-def _to_calc(result: Result) -> tuple[tuple[float | str, ...], ...]:
+def _for_calc(result: Result) -> tuple[tuple[float | str, ...], ...]:
+    """Rows, even for one value, with real errors."""
     rows = result if isinstance(result, list) else [[result]]
-    return tuple(
-        tuple(NANS.get(cell, cell) if isinstance(cell, str) else cell for cell in row)
-        for row in rows
-    )
+    return tuple(tuple(CALC_ERRORS.get(cell, cell) for cell in row) for row in rows)
 
 
 def serve() -> None:
@@ -58,7 +46,7 @@ def serve() -> None:
             name, cells = pickle.load(requests)
         except EOFError:
             return
-        answers.write(pickle.dumps(_to_calc(call(name, *map(_from_calc, cells))), protocol=4))
+        answers.write(pickle.dumps(_for_calc(call(name, *cells)), protocol=4))
         answers.flush()
 
 

@@ -1,6 +1,7 @@
 """What the hosts' function wizards show."""
 
 from bayes_xl.functions.declaration import Argument
+from bayes_xl.functions.literals import literal
 
 CATEGORY = "Bayes"
 
@@ -11,10 +12,4 @@ def argument_help(argument: Argument) -> str:
         return argument.help
     if argument.default is None:
         return f"Optional. {argument.help}"
-    return f"{argument.help}. If left out: {_as_typed(argument.default)}"
-
-
-def _as_typed(value: float | str | bool) -> str:
-    if isinstance(value, bool):
-        return str(value).upper()
-    return f'"{value}"' if isinstance(value, str) else f"{value:g}"
+    return f"{argument.help}. If left out: {literal(argument.default)}"

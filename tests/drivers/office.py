@@ -1,19 +1,16 @@
-"""The other half of tests/calc.py: it works a running Calc, from a Python that has `uno`.
+"""Works a running Calc for tests/calc.py, from a Python that has `uno`."""
 
-Usage: calc_driver.py PIPE. Each line in is a JSON request, and each line out its answer.
-"""
-
-import json
 import sys
 import time
-import traceback
 
 import uno
 from com.sun.star.beans import PropertyValue
 from com.sun.star.connection import NoConnectException
 from com.sun.star.sheet.CellFlags import DATETIME, FORMULA, STRING, VALUE
 from com.sun.star.table import TableSortField
+from remote import serve
 
+CONTENTS = VALUE | DATETIME | STRING | FORMULA
 FILTERS = {"xlsx": "Calc MS Excel 2007 XML", "ods": "calc8", "pdf": "calc_pdf_Export"}
 
 
@@ -24,7 +21,7 @@ def properties(**values):
 def connect(pipe):
     local = uno.getComponentContext()
     resolver = local.ServiceManager.createInstance("com.sun.star.bridge.UnoUrlResolver")
-    for _ in range(1200):
+    for _ in range(600):
         try:
             return resolver.resolve(f"uno:pipe,name={pipe};urp;StarOffice.ComponentContext")
         except NoConnectException:
@@ -61,7 +58,6 @@ class Book:
 
     def rows(self, name):
         cursor = self.document.Sheets[name].createCursor()
-        cursor.gotoStartOfUsedArea(False)
         cursor.gotoEndOfUsedArea(False)
         end = cursor.RangeAddress
         return values_of(cursor.Spreadsheet.getCellRangeByPosition(0, 0, end.EndColumn, end.EndRow))
@@ -76,7 +72,7 @@ class Book:
             for column, value in enumerate(values, corner.StartColumn):
                 cell = sheet.getCellByPosition(column, row)
                 if value is None:
-                    cell.clearContents(VALUE | DATETIME | STRING | FORMULA)
+                    cell.clearContents(CONTENTS)
                 elif not isinstance(value, str):
                     cell.Value = float(value)
                 elif value.startswith("="):
@@ -84,8 +80,11 @@ class Book:
                 else:
                     cell.String = value
 
+    def set_array(self, reference, formula):
+        self.cells(reference).ArrayFormula = formula.replace(",", ";")
+
     def blank(self, reference):
-        self.cells(reference).clearContents(VALUE | DATETIME | STRING | FORMULA)
+        self.cells(reference).clearContents(CONTENTS)
 
     def delete_rows(self, name, first, count):
         self.document.Sheets[name].Rows.removeByIndex(first - 1, count)
@@ -132,19 +131,10 @@ class Office:
     def wizard(self, name):
         descriptions = self.create("com.sun.star.sheet.FunctionDescriptions")
         entry = {item.Name: item.Value for item in descriptions.getByName(name)}
-        return entry["Description"], [(each.Name, each.Description) for each in entry["Arguments"]]
+        arguments = [(each.Name, each.Description) for each in entry["Arguments"] or ()]
+        return entry["Description"], arguments
 
 
-def main():
-    office = Office(connect(sys.argv[1]))
-    for line in sys.stdin:
-        action, *arguments = json.loads(line)
-        try:
-            answer = {"result": getattr(office, action)(*arguments)}
-        except Exception:
-            answer = {"error": traceback.format_exc()}
-        print(json.dumps(answer), flush=True)
-    office.desktop.terminate()
-
-
-main()
+office = Office(connect(pipe=sys.argv[1]))
+serve(office)
+office.desktop.terminate()

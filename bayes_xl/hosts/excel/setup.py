@@ -1,0 +1,147 @@
+"""Install, remove and diagnose the Excel add-in, for this user alone."""
+
+import contextlib
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bayes_xl.errors import BayesError
+from bayes_xl.files import whole_file
+from bayes_xl.hosts.addin import XLAM, addin_folder
+from bayes_xl.hosts.excel import registry, server
+from bayes_xl.hosts.findings import (
+    TEST_ARGUMENTS,
+    TEST_FUNCTION,
+    Finding,
+    doubt,
+    fault,
+    fine,
+    judge_answer,
+)
+
+assert sys.platform == "win32"
+
+TITLE = "Excel"
+INSTALL = "Close Excel, then run: bayes-xl install excel"
+PYTHON_BITS = 8 * struct.calcsize("P")
+
+# Excel opens what is in XLSTART, and trusts its macros.
+ADDIN = Path(os.environ["APPDATA"], "Microsoft/Excel/XLSTART", XLAM)
+DLL_FOLDER = Path(os.environ["LOCALAPPDATA"], "bayes-xl")
+DLLS = {bits: DLL_FOLDER / f"bayesxl{bits}.dll" for bits in (32, 64)}
+OUR_FILES = (ADDIN, *DLLS.values())
+
+
+def is_present() -> bool:
+    return registry.has_excel()
+
+
+def is_installed() -> bool:
+    return any(path.exists() for path in OUR_FILES) or bool(registry.setting("command"))
+
+
+def install() -> None:
+    if problem := _store_python_fault():
+        raise BayesError(f"{problem.text} {problem.cure}")
+    originals = _originals()
+    DLL_FOLDER.mkdir(exist_ok=True)
+    settings = _settings()
+    # What is right already is left alone, so that installing again works while Excel is open.
+    for copy, original in originals.items():
+        if not _is_copy(copy, original):
+            with _needing_excel_closed(copy):
+                copy.unlink(missing_ok=True)
+            with whole_file(copy) as draft:
+                draft.write_bytes(original.read_bytes())
+    registry.save_settings(settings)
+
+
+def uninstall() -> None:
+    for path in OUR_FILES:
+        with _needing_excel_closed(path):
+            path.unlink(missing_ok=True)
+    with contextlib.suppress(OSError):  # It stays if it holds anything else.
+        DLL_FOLDER.rmdir()
+    registry.delete_settings()
+
+
+def diagnose() -> Iterator[Finding]:
+    yield _check_excel()
+    for effect in registry.blocking_defender_rules():
+        cure = "If formulas show #VALUE!, ask your administrator for an exclusion."
+        yield doubt(f"A rule of Microsoft Defender {effect}, which stops the add-in.", cure)
+    if problem := _store_python_fault() or _files_fault() or _settings_fault():
+        yield problem
+        return
+    yield fine(f"The add-in is {ADDIN}, and runs {sys.executable}.")
+    yield _check_server()
+
+
+def _originals() -> dict[Path, Path]:
+    """Each file that install makes, and what it is a copy of. The add-in comes last."""
+    dlls = {copy: server.xlwings_dll(bits) for bits, copy in DLLS.items()}
+    return dlls | {ADDIN: addin_folder() / XLAM}
+
+
+def _settings() -> dict[str, str]:
+    """What addin/excel/BayesServer.bas reads."""
+    return {"folder": server.ansi_path(DLL_FOLDER), "command": server.launch_line()}
+
+
+def _is_copy(copy: Path, original: Path) -> bool:
+    return copy.is_file() and copy.read_bytes() == original.read_bytes()
+
+
+@contextlib.contextmanager
+def _needing_excel_closed(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except PermissionError as error:
+        raise BayesError(f"{path} is in use or read-only. Close Excel, and try again.") from error
+
+
+def _check_excel() -> Finding:
+    if not registry.has_excel():
+        return doubt("Excel was not found. The add-in will load once Excel is installed.")
+    bits = registry.excel_bits()
+    if bits in (None, PYTHON_BITS):
+        return fine("Excel is installed.")
+    return fine(f"Excel is {bits}-bit and Python {PYTHON_BITS}-bit: the add-in has a DLL for each.")
+
+
+def _store_python_fault() -> Finding | None:
+    if "WindowsApps" not in Path(sys.base_prefix).parts:
+        return None
+    return fault(
+        "This Python is from the Microsoft Store, and Windows hides its files from Excel.",
+        "Install Python from python.org, and bayes-xl into that.",
+    )
+
+
+def _files_fault() -> Finding | None:
+    if not is_installed():
+        return fault("The add-in is not installed.", INSTALL)
+    for copy, original in _originals().items():
+        if not copy.is_file():
+            return fault(f"{copy} is missing.", INSTALL)
+        if not _is_copy(copy, original):
+            return fault(f"{copy} is damaged, or from another version.", INSTALL)
+    return None
+
+
+def _settings_fault() -> Finding | None:
+    if all(registry.setting(name) == value for name, value in _settings().items()):
+        return None
+    return fault(f"The add-in is not set to run this Python, {sys.executable}.", INSTALL)
+
+
+def _check_server() -> Finding:
+    cure = f'To see why, run: "{sys.executable}" -c "import bayes_xl.udfs"'
+    command = registry.setting("command")
+    try:
+        answer = server.call_once(DLLS[PYTHON_BITS], command, TEST_FUNCTION, TEST_ARGUMENTS)
+    except (BayesError, OSError) as error:
+        return fault(f"Python does not answer. {error}", cure)
+    return judge_answer(answer, "xlwings' DLL and COM server", cure)
