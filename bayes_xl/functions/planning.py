@@ -6,6 +6,7 @@ import numpy as np
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
+from bayes_xl.core.numerics.counts import exceeding
 from bayes_xl.core.planning.interim import prob_success
 from bayes_xl.core.planning.prediction import (
     count_interval,
@@ -156,4 +157,5 @@ def beta_interim(
     If lower is better, success is that P(rate < threshold) exceeds it. Alpha and beta include the
     results so far. A small chance is a reason to stop early.
     """
+    require(exceeding(confidence) < 1, "confidence", "it is too close to 100% to be exceeded")
     return prob_success(belief, future_trials, threshold, confidence, lower_is_better)

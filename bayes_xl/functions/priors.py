@@ -94,8 +94,8 @@ def beta_fit(successes: Floats, trials: Floats) -> tuple[float, float]:
     example=(12, 15, 0.5, 0.5),
     undefined=Undefined(
         NUM,
-        "the tipping point is too sensitive to rounding: the data only just convince with no "
-        "prior at all, or the counts are too large",
+        "the tipping point cannot be given to seven digits: it is next to nothing beside the "
+        "trials, or above 1e300",
     ),
 )
 def beta_tipping_point(

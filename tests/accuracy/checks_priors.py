@@ -203,7 +203,7 @@ def first_sceptic_unconvinced(rng):
 
     got = call("BETA_TIPPING_POINT", *arguments)
     [at_first] = doubt_to_spare(1e-30)
-    if got == "#NUM!" and (abs(at_first) < 0.1 or confidence < 0.6):
+    if got == "#NUM!" and (abs(at_first) < 1e-3):
         return arguments, None
     if got in ("#NUM!", 0):
         return arguments, 0 if got == 0 and at_first < 0 else np.inf

@@ -23,11 +23,13 @@ def prob_exactly(belief: Belief, count: Floats, trials: Floats) -> Floats:
 
 def prob_at_least(belief: Belief, count: Floats, trials: Floats) -> Floats:
     """P(K >= count), for any whole count."""
-    probability = np.where(count <= 0, 1.0, 0.0)
-    open_ = ~(count <= 0) & ~(count > trials)
-    k, m = count[open_], trials[open_]
-    probability[open_] = belief.take(open_).average(prob_exceeds, k, m + 1 - k)
-    return np.minimum(probability, 1)
+    in_doubt = (count > 0) & (count <= trials)
+    if np.count_nonzero(in_doubt) == len(count):
+        return np.minimum(belief.average(prob_exceeds, count, trials + 1 - count), 1)
+    probability = np.where(count <= 0, 1, np.where(count > trials, 0, np.nan))
+    if len(rows := np.flatnonzero(in_doubt)):
+        probability[rows] = prob_at_least(belief.take(rows), count[rows], trials[rows])
+    return probability
 
 
 def prob_at_most(belief: Belief, count: Floats, trials: Floats) -> Floats:

@@ -3,25 +3,23 @@
 A Beta's logit peaks at c = log(a / b), with the curvature h = a b / (a + b). Call them its centre
 and its firmness. For any firmness, one centre puts the first quantile in its place; and the firmer
 that Beta is, the more probability lies below the second value. So two nested searches, each of a
-rising function, find the one answer. They compare normal scores, in which both are nearly straight.
+rising function, find the one answer.
 """
 
 import numpy as np
-from scipy.special import ndtri, ndtri_exp
+from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.beta.tails import log_lower_tail
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.roots import find_root
+from bayes_xl.core.priors.scores import PROMISE, normal_score, score_rounding
 
 # The firmness lies between half the smaller shape and the whole of it. The searches reach a little
 # further than the limits, so an answer at the end of one is plainly outside them.
 _LOG_FIRMNESS = np.log(SMALLEST_SHAPE / 4), np.log(LARGEST_SHAPE * 2)
 _FARTHEST_CENTRE = np.log(LARGEST_SHAPE / SMALLEST_SHAPE) + 5
-_TOLERANCE = 1e-9
-_SCORE_ROUNDING = 1e-14  # of a normal score from -1 to 1, and in proportion further out
-_PROMISE = 1e-7
+_TOLERANCE = 1e-9  # in log firmness, and in standard deviations of the centre
 
 
 def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple[Floats, Floats]:
@@ -37,7 +35,7 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
         centre = _centre(firmness, first.take(rows), z1[rows])
         a, b = _shapes(centre, firmness)
         # The gap between the scores hardly feels an error in the centre, as each score does.
-        gap = _score(a, b, second.take(rows)) - _score(a, b, first.take(rows))
+        gap = normal_score(a, b, second.take(rows)) - normal_score(a, b, first.take(rows))
         too_firm = np.abs(centre) > _FARTHEST_CENTRE - 1  # both shapes grow with the firmness
         return np.where(too_firm, np.inf, np.log(np.maximum(gap, 0) / (z2 - z1)[rows]))
 
@@ -47,9 +45,9 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
     centre = _centre(firmness, first, z1)
 
     # An error in the gap moves the firmness, and with it the centre's distance from the quantile.
-    gap_error = _SCORE_ROUNDING * (1 + np.abs(z1) + np.abs(z2)) / (z2 - z1)
+    gap_error = (score_rounding(z1) + score_rounding(z2)) / (z2 - z1)
     error = gap_error * (2 + np.abs(centre - first.logit))
-    return _shapes(np.where(error < _PROMISE, centre, np.nan), firmness)
+    return _shapes(np.where(error < PROMISE, centre, np.nan), firmness)
 
 
 def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
@@ -59,7 +57,7 @@ def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
     """
 
     def excess(centre: Floats, rows: Indices) -> Floats:
-        return z[rows] - _score(*_shapes(centre, firmness[rows]), point.take(rows))
+        return z[rows] - normal_score(*_shapes(centre, firmness[rows]), point.take(rows))
 
     depth = (1 + np.abs(z)) ** 2 / firmness  # more than d / h
     reach = depth + np.sqrt(2 * depth)
@@ -74,11 +72,3 @@ def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
 
 def _shapes(centre: Floats, firmness: Floats) -> tuple[Floats, Floats]:
     return firmness * (1 + np.exp(centre)), firmness * (1 + np.exp(-centre))
-
-
-def _score(a: Floats, b: Floats, point: Point) -> Floats:
-    """The normal score of P(X < x), from the tail that leads away from the mean."""
-    upper = b * point.x > a * point.y
-    facing = Point(*np.where(upper, point.mirrored(), point))
-    z = ndtri_exp(log_lower_tail(np.where(upper, b, a), np.where(upper, a, b), facing))
-    return np.where(upper, -z, z)

@@ -8,23 +8,25 @@ For P(rate > threshold) - confidence is a Laplace transform in w, over the level
 u log x + (1 - u) log(1 - x), so it changes sign no more often than the function transformed. That
 compares the two rates on each level, through a log ratio that is convex or concave in their
 distance apart. So there are at most two changes, and from convinced to unconvinced an odd number.
+
+A `case` is a (4, rows) array of s, n = s + f, u and the threshold t.
 """
 
 import numpy as np
-from scipy.special import ndtri, ndtri_exp
+from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.beta.tails import log_lower_tail
 from bayes_xl.core.numerics.counts import reaching
+from bayes_xl.core.numerics.products import surplus
 from bayes_xl.core.numerics.roots import find_root
+from bayes_xl.core.priors.scores import PROMISE, normal_score, score_rounding
 
 _WEAKEST, _FIRMEST = 1e-30, 1e300  # the first stands for no prior at all
 _TINIEST_SHAPE = 1e-60  # as good as 0 beside the weakest prior, and the tails are still sound
-_SLOPE_STEP = 1e-3  # in log w
+_SLOPE_STEP = 1e-3  # in log w; a slope that is right to 1e-3 gains three digits a step
 _TOLERANCE = 1e-8
-_SCORE_ROUNDING = 1e-14
-_PROMISE = 1e-7
+_FARTHEST_TARGET = 9  # no confidence below 1 has a larger normal score
 
 
 def tipping_point(
@@ -34,10 +36,10 @@ def tipping_point(
 
     It needs 0 < mean <= threshold and confidence > 1/2, so that some sceptic is firm enough.
     """
-    case = np.array([successes, trials - successes, mean, threshold])
-    least_doubt = _log_doubt(*_posterior(_WEAKEST, case), threshold)
-    convinced = least_doubt < np.log(reaching(1 - confidence))
-    size = np.where(np.isnan(least_doubt), np.nan, 0)
+    case = np.array([successes, trials, mean, threshold])
+    first_doubt = _doubt(_WEAKEST, case)
+    convinced = first_doubt < ndtri(reaching(1 - confidence))
+    size = np.where(np.isnan(first_doubt), np.nan, 0)
     size[convinced] = _crossing(case[:, convinced], ndtri(1 - confidence[convinced]))
     return size
 
@@ -48,34 +50,52 @@ def _crossing(case: Floats, target: Floats) -> Floats:
     def excess(log_size: Floats, rows: Indices) -> tuple[Floats, Floats]:
         sizes = np.exp(np.append(log_size, log_size - _SLOPE_STEP))
         twice = np.tile(case[:, rows], 2)
-        score, earlier = ndtri_exp(_log_doubt(*_posterior(sizes, twice), twice[3])).reshape(2, -1)
+        score, earlier = _doubt(sizes, twice).reshape(2, -1)
         return score - target[rows], (score - earlier) / _SLOPE_STEP
 
     low, high = (np.full_like(target, np.log(end)) for end in (_WEAKEST, _FIRMEST))
     log_size = find_root(excess, low, high, start=_guess(case, target), tolerance=_TOLERANCE)
 
-    # Rounding the shapes moves the mean by a part in 1e16, which counts where the sd is as small.
     size = np.exp(log_size)
-    sharpness = np.sqrt(np.minimum(*_posterior(size, case)))
-    rounding = _SCORE_ROUNDING * (1 - target) + np.finfo(float).eps * sharpness
-    miss, slope = excess(log_size, np.arange(len(size)))
-    return np.where(np.abs(miss) + rounding < _PROMISE * slope, size, np.nan)
+    miss, gradient = excess(log_size, np.arange(len(size)))
+    error = np.abs(miss) + score_rounding(target)
+    error += np.minimum(*_score_errors(*_posterior(size, case), target))
+    return np.where(error < PROMISE * gradient, size, np.nan)
 
 
 def _guess(case: Floats, target: Floats) -> Floats:
-    """log w for a normal posterior, where lead - w (t - u) = -target sqrt(t (1 - t) (n + w))."""
-    s, f, mean, t = case
-    lead, drag = s * (1 - t) - f * t, t - mean
-    spread, undragged = -target * np.sqrt(t * (1 - t)), lead + (s + f) * drag
-    root_total = 2 * undragged / (spread + np.sqrt(spread**2 + 4 * drag * undragged))
-    guess: Floats = np.log(np.fmax(root_total**2 - (s + f), 1))
+    """log w for a normal posterior, where s - n t - w (t - u) = -target sqrt(t (1 - t) (n + w))."""
+    s, n, mean, t = case
+    lead, drag, spread = s - n * mean, t - mean, -target * np.sqrt(t * (1 - t))
+    root_total = 2 * lead / (spread + np.sqrt(spread**2 + 4 * drag * lead))  # of n + w
+    guess: Floats = np.log(np.fmax(root_total**2 - n, 1))
     return guess
 
 
 def _posterior(size: Floats | float, case: Floats) -> tuple[Floats, Floats]:
-    s, f, mean, _ = case
-    return np.maximum(s + size * mean, _TINIEST_SHAPE), f + size * (1 - mean)
+    s, n, mean, _ = case
+    return np.maximum(s + size * mean, _TINIEST_SHAPE), (n - s) + size * (1 - mean)
 
 
-def _log_doubt(a: Floats, b: Floats, threshold: Floats) -> Floats:
-    return log_lower_tail(a, b, Point.at(threshold))
+def _doubt(size: Floats | float, case: Floats) -> Floats:
+    """The normal score of P(rate < threshold) for the sceptic of that size.
+
+    A posterior can be so sharp that rounding its shapes moves it by many sd. It is then normal but
+    for Cornish and Fisher's term in the skewness, and its distance from t is had from the counts:
+
+        (a + b) t - a = w (t - u) - (s - n t)
+    """
+    s, n, mean, t = case
+    a, b = _posterior(size, case)
+    spread = np.sqrt(a * (b / (a + b)))
+    z, skewness = (size * (t - mean) - surplus(s, n, t)) / spread, 2 * (b - a) / (a + b) / spread
+    near = np.clip(z, -_FARTHEST_TARGET, _FARTHEST_TARGET)
+    of_tail, of_expansion = _score_errors(a, b, near)
+    expansion = z - skewness * (near**2 - 1) / 6
+    return np.where(of_expansion < of_tail, expansion, normal_score(a, b, Point.at(t)))
+
+
+def _score_errors(a: Floats, b: Floats, z: Floats) -> tuple[Floats, Floats]:
+    """What rounding the shapes does to a tail's score z, and what the expansion leaves out."""
+    shape = np.minimum(a, b)
+    return np.finfo(float).eps * np.sqrt(shape), (abs(z) + abs(z) ** 3) / shape + shape**-1.5
