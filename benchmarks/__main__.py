@@ -5,7 +5,7 @@ import secrets
 
 import numpy as np
 
-from benchmarks import every_function, function_races
+from benchmarks import every_function, function_races, hosts
 from benchmarks.measure import Race, print_table
 
 PARTS = ("goals", "functions", "commands", "hosts")
@@ -24,3 +24,5 @@ if "goals" in parts:
     print_table("Beside the peers", Race.HEADER, (r.cells() for race in chosen for r in race(rng)))
 if "functions" in parts:
     every_function.run(rng, options.only)
+if "hosts" in parts:
+    hosts.run(options.only)

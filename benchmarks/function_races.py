@@ -207,7 +207,7 @@ def exact_fit(successes, trials):
             float(rise(trials - successes, shapes[1]) - shared),
         ]
 
-    return optimize.root(gradient, [2, 14], tol=1e-14).x
+    return optimize.root(gradient, [2.0, 14.0], tol=1e-14).x
 
 
 def start_up(_):

@@ -8,6 +8,8 @@ from bayes_xl.version import __version__
 
 Entry = tuple[str, str, float | str, str]
 
+NOTHING_REFUSED: list[list[float | str]] = [["-", "-", "-", "No formula has been refused."]]
+
 _latest: deque[Entry] = deque(maxlen=50)
 
 
@@ -27,7 +29,7 @@ def bayes_errors() -> list[list[float | str]]:
     It keeps the last 50 from all open workbooks, until the spreadsheet program closes. A range
     with many bad cells adds the first 10 for each cause.
     """
-    return [list(entry) for entry in _latest] or [["-", "-", "-", "No formula has been refused."]]
+    return [list(entry) for entry in _latest] or NOTHING_REFUSED
 
 
 @declare(results=("version",), example=())
