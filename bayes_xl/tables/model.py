@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 
 BLANK_LABEL = "(blank)"
+MOST_RESULTS = 1_048_575  # The rows of a sheet, less its header.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,16 @@ class Columns:
     group: tuple[str, ...] = ()
     arm: str | None = None
     split_by: str | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        """The columns that split, group and compare, each once."""
+        return [name for name in dict.fromkeys([self.split_by, *self.group, self.arm]) if name]
+
+    @property
+    def are_summed(self) -> bool:
+        """Whether rows are summed by the keys, or each stands alone."""
+        return bool(self.outcome or self.group or self.arm)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,91 @@
+"""Reads a table of counts or of subjects into successes and trials."""
+
+import os
+from pathlib import Path
+
+from bayes_xl.errors import BayesError
+from bayes_xl.tables.exclusions import Exclusions
+from bayes_xl.tables.ledger import Ledger
+from bayes_xl.tables.model import MOST_RESULTS, Columns, CountOptions, Counts
+from bayes_xl.tables.presenting import present
+from bayes_xl.tables.roles import choose_columns, recognizer, require_consistent
+from bayes_xl.tables.scoring import CountScorer, Scored, SubjectScorer
+from bayes_xl.tables.table import Block, Table, open_table
+from bayes_xl.tables.tally import GroupTally, RowTally, Tally
+from bayes_xl.tables.totals import Totals
+
+
+def read_counts(path: str | os.PathLike[str], options: CountOptions | None = None) -> Counts:
+    """Read a CSV, TSV, xlsx, xls or ods file. A fault in it raises a BayesError that names it."""
+    options = options or CountOptions()
+    require_consistent(options)
+    table = open_table(Path(path), recognizer(options), options.sheet, options.encoding)
+    reading = _Reading(table, choose_columns(table, options), options)
+    for block in table.blocks():
+        reading.take(block)
+    return reading.finish()
+
+
+class _Reading:
+    """One pass over a table. Each block is thinned by --exclude, scored, rid of totals, tallied."""
+
+    def __init__(self, table: Table, columns: Columns, options: CountOptions) -> None:
+        self._table = table
+        self._columns = columns
+        self._ledger = Ledger(table, columns.split_by, options.skip_invalid)
+        self._exclusions = Exclusions(table, options.exclude, self._ledger)
+        self._scorer = _scorer(table, columns, options.success)
+
+        numbers = self._scorer.number_columns
+        others = [column for column in range(len(table.names)) if column not in numbers]
+        labels = [table.find(name) for name in columns.keys]
+        if not columns.are_summed:
+            labels += [column for column in others if column not in labels]
+        self._label_columns = labels
+        self._tally: Tally = GroupTally(labels) if columns.are_summed else RowTally(labels)
+        # One subject is no total of others, whatever its label.
+        self._totals = Totals(
+            others if numbers else [], labels, self._ledger, bool(columns.outcome)
+        )
+
+    def take(self, block: Block) -> None:
+        for misfit in block.misfits:
+            self._ledger.skip(misfit)
+        excluded = self._exclusions.matches(block)
+        if excluded.any():
+            self._totals.excluded = self._totals.excluded.plus(
+                self._scorer.sums(block.where(excluded))
+            )
+        scored = self._scorer.score(block.where(~excluded), self._ledger)
+        self._add(self._totals.without_suspects(scored))
+        if self._ledger.is_overflowing:
+            self._scorer.require_understood()
+            raise self._ledger.refusal()
+
+    def finish(self) -> Counts:
+        self._exclusions.require_all_used()
+        self._scorer.require_understood()
+        for scored in self._totals.settle(self._tally):
+            self._add(scored)
+        self._ledger.require_good(has_results=len(self._tally) > 0)
+        results = self._tally.results()
+        return present(self._table, self._columns, self._label_columns, results, self._ledger)
+
+    def _add(self, scored: Scored) -> None:
+        self._tally.add(scored)
+        if isinstance(self._scorer, SubjectScorer):
+            self._scorer.name_failures(scored, self._ledger)
+        if len(self._tally) > MOST_RESULTS and self._columns.split_by is None:
+            raise BayesError(
+                f"{self._table.path} gives more than the {MOST_RESULTS:,} results that a sheet "
+                "holds. Sum them into fewer with --group, or divide them with --split-by."
+            )
+
+
+def _scorer(table: Table, columns: Columns, success: str | None) -> CountScorer | SubjectScorer:
+    if columns.outcome is not None:
+        return SubjectScorer(table, columns.outcome, success, columns.count)
+    other = columns.trials or columns.failures
+    assert columns.successes is not None
+    assert other is not None
+    return CountScorer(table, columns.successes, other, other_is_trials=bool(columns.trials))

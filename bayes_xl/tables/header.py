@@ -1,0 +1,67 @@
+"""Which row is the header, and which sheet or separator makes the table."""
+
+import re
+from collections.abc import Callable, Sequence
+from statistics import median_low
+from typing import NamedTuple
+
+from bayes_xl.tables.grid import Grid, Row
+
+# How many of the names that the caller looks for stand in a row.
+Recognizer = Callable[[Row], int]
+
+_COMMENT = re.compile(r"\s*#\s")
+
+
+class Header(NamedTuple):
+    """A grid's likeliest header. `position` counts from 0."""
+
+    grid: Grid
+    position: int
+    names_found: int
+
+    @property
+    def row(self) -> Row:
+        return self.grid.lead[self.position]
+
+    @property
+    def rows_below(self) -> list[Row]:
+        return [row for row in self.grid.lead[self.position + 1 :] if extent(row)]
+
+
+def find_header(grid: Grid, recognize: Recognizer) -> Header | None:
+    """The row with the most of the expected names; among equals, the first to span the table."""
+    filled = {position: row for position, row in enumerate(grid.lead) if extent(row)}
+    if not filled:
+        return None
+    table_width = median_low(extent(row) for row in list(filled.values())[len(filled) // 2 :])
+
+    def merit(position: int) -> tuple[int, bool, bool]:
+        row = filled[position]
+        spans_table = extent(row) >= table_width
+        return recognize(row), spans_table, not _COMMENT.match(row[0])
+
+    position = max(filled, key=merit)
+    return Header(grid, position, recognize(filled[position]))
+
+
+def best_separator(headers: Sequence[Header]) -> Header:
+    """The cut that finds the most names; among equals, the one that most rows agree with."""
+
+    def merit(header: Header) -> tuple[int, int, int]:
+        width = len(header.row)
+        is_cut = width > 1 or header.names_found > 0
+        agreeing = sum(len(row) == width for row in header.rows_below)
+        return header.names_found, agreeing if is_cut else -1, width
+
+    return max(headers, key=merit)
+
+
+def extent(row: Row) -> int:
+    """The row's length without its trailing blanks."""
+    return next((end for end in range(len(row), 0, -1) if row[end - 1].strip()), 0)
+
+
+def is_comment(row: Row) -> bool:
+    """Whether the row is one cell that starts with "# "."""
+    return extent(row) == 1 and _COMMENT.match(row[0]) is not None

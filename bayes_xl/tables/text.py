@@ -1,0 +1,59 @@
+"""Comparing what people type, and naming it in messages."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+# Excel writes TRUE and FALSE in the user's language.
+BOOLEANS = {
+    **dict.fromkeys(["true", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"], True),
+    **dict.fromkeys(["false", "falsch", "faux", "falso", "onwaar"], False),
+}
+
+_ERROR = re.compile(r"#(N/A|NV|NAME\?|[A-Z_/0]{3,12}!|GETTING_DATA)|Err:\d{3}")
+_MOST_LISTED = 12
+_LONGEST_QUOTED = 60
+
+
+def tidy(text: str) -> str:
+    """The text without padding, and with its accents in one Unicode form."""
+    return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+
+
+def fold(text: str) -> str:
+    """The text without its letter case and stray spaces."""
+    return " ".join(tidy(text).casefold().split())
+
+
+def squash(text: str) -> str:
+    """The text without its letter case, spaces and underscores."""
+    return fold(text).replace(" ", "").replace("_", "")
+
+
+def same_text(first: str, second: str) -> bool:
+    """Whether two texts differ only in letter case and stray spaces."""
+    return fold(first) == fold(second)
+
+
+def is_error(text: str) -> bool:
+    """Whether the text is a spreadsheet's error, such as #DIV/0!."""
+    return _ERROR.fullmatch(text.strip()) is not None
+
+
+def quoted(text: str) -> str:
+    """The text in quotes, short and on one line."""
+    printable = "".join(c if c.isprintable() else " " for c in text[:_LONGEST_QUOTED])
+    return f'"{printable}..."' if len(text) > _LONGEST_QUOTED else f'"{printable}"'
+
+
+def listed(items: Iterable[str], most: int = _MOST_LISTED) -> str:
+    """The items as in a sentence: "a, b and c", or "a, b and 7 more"."""
+    words = list(items)
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def plural(number: int, noun: str) -> str:
+    """The number and its noun: "1 row", "1,500 rows"."""
+    return f"{number:,} {noun}" + "s" * (number != 1)

@@ -1,0 +1,51 @@
+"""The labels that people give to total rows."""
+
+import re
+from enum import IntEnum
+
+from bayes_xl.tables.grid import Row
+from bayes_xl.tables.text import fold
+
+_WORDS = (
+    "(?:grand |sub-? ?|overall )?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|"
+    "zwischensumme|(?:eind|sub)?totaal|totale|totalt|totaux|total (?:général|general|geral)|"
+    "sous-total|somme|suma|summa|razem|celkem|итого|всего|合计|合計|总计|総計|합계"
+)
+_SURE = re.compile(rf"\W*(?:{_WORDS})\W*(?:\(.*\))?")
+_MAYBE = re.compile(r"\(?all\)?|all users|overall|totals?\W.*|.*\W(?:sub)?total|.* ergebnis")
+# Every label above holds one of these, and a search for them is far quicker than a match.
+_STEMS = (
+    "tota", "sum", "somme", "gesamt", "ergebnis", "razem", "celkem", "all\n", "all)", "all ",
+    "итого", "всего", "计", "計", "합계",
+)  # fmt: skip
+
+
+class Claim(IntEnum):
+    """How plainly a label says that its row is a total."""
+
+    NONE = 0
+    MAYBE = 1  # "All" or "Total Wine": a total only if it adds up.
+    SURE = 2  # "Total": a bad row unless it adds up.
+
+
+def claim(label: str) -> Claim:
+    folded = fold(label)
+    if _SURE.fullmatch(folded):
+        return Claim.SURE
+    return Claim.MAYBE if _MAYBE.fullmatch(folded) else Claim.NONE
+
+
+def claims(labels: list[str]) -> dict[str, Claim]:
+    """Those of many labels that make a claim."""
+    joined = "\n".join(labels).lower() + "\n"
+    stems = [stem.strip() for stem in _STEMS if stem in joined]
+    if not stems:
+        return {}
+    likely = (label for label in set(labels) if any(stem in label.lower() for stem in stems))
+    return {label: made for label in likely if (made := claim(label))}
+
+
+def is_total_of_subjects(row: Row, outcome_column: int) -> bool:
+    """Whether a row among subjects is labelled as a total, or holds nothing but its number."""
+    others = [cell for column, cell in enumerate(row) if column != outcome_column]
+    return bool(others) and (any(map(claim, others)) or not "".join(others).strip())
