@@ -17,6 +17,8 @@ from types import FrameType
 
 from bayes_xl.errors import BayesError
 
+DRAFT_PREFIX = ".bayes-xl-"
+
 # Excel opens no path over 218 characters, and most file systems take no name over 255 bytes.
 _LONGEST_STEM_BYTES = 80
 _UNSAFE = re.compile(r"[^\w .,()&+-]")
@@ -48,27 +50,28 @@ def first_free_name(path: Path) -> Path:
 
 def require_writable(path: Path, *, force: bool, inputs: Sequence[Path] = ()) -> None:
     """Refuse to replace an input, a folder, a protected file, or any file without `force`."""
-    if not path.exists():
+    target = Path(os.path.realpath(path))
+    if not target.exists():
         return
-    if any(source.exists() and path.samefile(source) for source in inputs):
+    if any(source.exists() and target.samefile(source) for source in inputs):
         raise BayesError(f"{path} is an input, which is never replaced. Choose another name.")
-    if not path.is_file():
+    if not target.is_file():
         raise BayesError(f"{path} is a folder or a device. Give the name of a file.")
     if not force:
         raise BayesError(f"{path} already exists. Give --force to replace it, or another name.")
     # Renaming over a file ignores its own permissions, so look at them here.
-    if not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+    if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
         raise BayesError(f"{path} is read-only. Make it writable, or choose another name.")
     with explaining_failures(path):
-        path.open("r+b").close()  # Fails on Windows while Excel has the file open.
+        target.open("r+b").close()  # Fails on Windows while Excel has the file open.
 
 
 @contextmanager
 def whole_file(path: Path, *, force: bool = False) -> Iterator[Path]:
     """Yield a draft to write, which becomes `path` only if the block succeeds."""
     require_writable(path, force=force)
-    target = path.resolve()  # Write through a symbolic link, and leave the link.
-    draft = target.with_name(f".bayes-xl-{os.urandom(6).hex()}{path.suffix}")
+    target = Path(os.path.realpath(path))  # Write through a symbolic link, and leave the link.
+    draft = target.with_name(f"{DRAFT_PREFIX}{os.urandom(6).hex()}{path.suffix}")
     with interruptible(), explaining_failures(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from bayes_xl.batch.parallel import map_on_cores
+from bayes_xl.errors import BayesError
+from tests.batch import jobs
+
+
+def test_results_keep_their_order_when_processes_share_the_work(tmp_path):
+    results = map_on_cores(partial(jobs.wait_for_a_second_process, tmp_path), range(500), cores=2)
+    assert [item for item, _ in results] == list(range(500))
+    assert len({process for _, process in results}) == 2
+
+
+def test_a_small_job_starts_no_process(monkeypatch):
+    started = []
+    monkeypatch.setattr("bayes_xl.batch.parallel._START_SECONDS", 60)
+    monkeypatch.setattr(subprocess, "Popen", lambda *args, **_: started.append(args))
+    assert map_on_cores(abs, [-1, -2, -3], cores=8) == [1, 2, 3]
+    assert not started
+
+
+def test_progress_runs_from_none_to_all():
+    calls = []
+    map_on_cores(abs, [1, 2], lambda *call: calls.append(call), cores=1)
+    assert calls == [(0, 2), (1, 2), (2, 2)]
+
+
+def test_no_items():
+    assert map_on_cores(abs, []) == []
+
+
+def test_an_error_in_a_worker_is_raised_in_the_caller(tmp_path):
+    with pytest.raises(BayesError, match="item 1 is bad"):
+        map_on_cores(partial(jobs.refuse_one, tmp_path), range(3), cores=2)
+
+
+def test_the_items_of_a_worker_that_dies_are_still_done(tmp_path):
+    job = partial(jobs.die_in_a_worker, tmp_path, os.getpid())
+    assert map_on_cores(job, range(5), cores=2) == [0, 1, 2, 3, 4]
+
+
+def test_the_work_is_done_where_no_process_can_start(monkeypatch):
+    monkeypatch.setattr(sys, "executable", "no-such-python")
+    monkeypatch.setattr("bayes_xl.batch.parallel._START_SECONDS", 0)
+    assert map_on_cores(abs, range(-20_000, 0), cores=2) == list(range(20_000, 0, -1))
+
+
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    (tmp_path / "meeting").mkdir()
+    script = tmp_path / "script.py"
+    script.write_text(f"""
+import functools, pathlib, sys
+sys.path.insert(0, {str(Path(__file__).parents[2])!r})
+from bayes_xl.batch.parallel import map_on_cores
+from tests.batch import jobs
+with open("runs.txt", "a") as runs:
+    job = functools.partial(jobs.wait_for_a_second_process, pathlib.Path("meeting"))
+    print(len({{process for _, process in map_on_cores(job, range(4), cores=2)}}), file=runs)
+""")
+    subprocess.run([sys.executable, script], cwd=tmp_path, check=True, capture_output=True)
+    assert (tmp_path / "runs.txt").read_text() == "2\n"
