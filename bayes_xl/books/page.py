@@ -1,0 +1,246 @@
+"""A sheet that is laid out from the top downwards, with no address counted by hand."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import wrap
+
+from bayes_xl.books import styles
+from bayes_xl.books.cells import Cell, Row
+from bayes_xl.books.charts import Chart
+from bayes_xl.books.formulas import Constant, Expr, Term, cases, xl
+from bayes_xl.books.guards import Unchecked, is_valid
+from bayes_xl.books.styles import GENERAL, ROW_HEIGHT, Style
+from bayes_xl.books.table import Table
+from bayes_xl.functions.domains import Domain
+
+WIDTHS = (300, *[100] * 7)  # pixels: the labels, then the numbers
+GAP = 14
+LETTER = 0.59  # pixels that an average letter takes, for each point of font size
+OK = "OK"
+NO_ANSWER = "There is no answer for these inputs."
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A chart, and the part of the page that it covers."""
+
+    chart: Chart
+    row: Row
+    column: int
+    width: int
+    height: int
+
+
+class Page:
+    """Made by `Book.page`. Each method adds rows below the last, except for `headline`.
+
+    The page has one check cell, which holds "OK" or says which input to mend. Until it is "OK",
+    formulas that read the page's inputs give #N/A, and the headline shows that advice.
+    """
+
+    def __init__(self, name: str, title: Term, subtitle: Term, widths: Sequence[int]) -> None:
+        self.name, self.widths = name, widths
+        self.rows: list[Row] = []
+        self.charts: list[Placed] = []
+        self.frozen_below: Row | None = None
+        self._rules: list[tuple[Expr, str]] = []
+        self._headings: list[Row] = []
+
+        self.put(self.add_row(40), 0, title, styles.TITLE)
+        self.put(self.add_row(), 0, subtitle, styles.SUBTITLE)
+        self.banner = self.put(self.add_row(22), 0, None, styles.BANNER)
+        self._free_from = len(self.rows)  # the first row with nothing to the right of its value
+        self._findings: list[Row] = []
+
+        check_name = re.sub(r"\W", "", name.title()) + "Check"
+        self.check = Cell(name, Row(), 1, OK, styles.NOTE, name=check_name)
+        self.ready = self.check.equals(OK)
+
+    def add_row(self, height: int = ROW_HEIGHT) -> Row:
+        self.rows.append(Row(height))
+        return self.rows[-1]
+
+    def put(
+        self,
+        row: Row,
+        column: int,
+        content: Term | None,
+        style: Style,
+        number_format: str = GENERAL,
+    ) -> Cell:
+        row.cells.append(Cell(self.name, row, column, content, style, number_format))
+        return row.cells[-1]
+
+    def headline(self, text: Term, name: str | None = None, otherwise: Term = NO_ANSWER) -> Cell:
+        """The answer, in one line at the top of the page whenever this is called."""
+        cell = self._add_finding(text, styles.HEADLINE, 34, otherwise, self.check)
+        cell.name = name
+        return cell
+
+    def finding(self, text: Term, otherwise: Term = "") -> Cell:
+        """A further line under the headline."""
+        return self._add_finding(text, styles.FINDING, ROW_HEIGHT, otherwise, "")
+
+    def heading(self, text: str) -> None:
+        self.add_row(GAP)
+        self._headings.append(self.add_row(28))
+        self.put(self._headings[-1], 0, text, styles.HEADING)
+        self.add_row(6)
+
+    def input(
+        self,
+        label: str,
+        value: Constant,
+        domain: Domain | None,
+        number_format: str = GENERAL,
+        *,
+        name: str,
+        note: str = "",
+    ) -> Cell:
+        """A labelled cell to type over, with validation. With no domain, it takes any text."""
+        cell = self._add_line(label, value, styles.INPUT, number_format, name, note)
+        if domain is not None:
+            cell.domain, cell.check = domain, self.ready
+            self.require(is_valid(cell, domain), f'"{label}" must be {domain.wording}.')
+        return cell
+
+    def require(self, condition: Expr, advice: str) -> None:
+        """A further rule for the inputs. It is tested only once the earlier ones hold."""
+        self._rules.append((condition, advice))
+
+    def working(
+        self,
+        label: Term,
+        content: Term,
+        number_format: str = GENERAL,
+        *,
+        name: str | None = None,
+        note: Term = "",
+    ) -> Cell:
+        return self._add_line(label, content, styles.WORKING, number_format, name, note)
+
+    def result(
+        self,
+        label: Term,
+        content: Term,
+        number_format: str = GENERAL,
+        *,
+        name: str | None = None,
+        note: Term = "",
+    ) -> Cell:
+        return self._add_line(label, content, styles.RESULT, number_format, name, note)
+
+    def table(self, size: int) -> Table:
+        """A table of that many rows under a header."""
+        self.add_row(6)
+        header, *rows = (self.add_row() for _ in range(1 + size))
+        self._free_from = len(self.rows)
+        return Table(self.name, header, rows, self.widths, self.ready, self.require)
+
+    def text(self, *paragraphs: Term, style: Style = styles.TEXT) -> None:
+        """Paragraphs across the page. Fixed text is wrapped; a formula must fit on one line."""
+        letters = int(sum(self.widths) / (LETTER * style.properties.get("font_size", 11)))
+        for paragraph in paragraphs:
+            self.add_row(6)
+            lines: Sequence[Term]
+            if isinstance(paragraph, Expr):
+                lines = [self._when_ready(paragraph, "", "")]
+            else:
+                lines = wrap(str(paragraph), letters)
+            for line in lines:
+                self.put(self.add_row(20), 0, line, style)
+        self._free_from = len(self.rows)
+
+    def note(self, *paragraphs: Term) -> None:
+        self.text(*paragraphs, style=styles.NOTE)
+
+    def chart(self, chart: Chart, height: int = 336) -> None:
+        """A chart across the page."""
+        self.add_row(GAP)
+        self._free_from = len(self.rows)
+        self._place(chart, 0, height)
+
+    def chart_beside(self, chart: Chart, height: int = 336) -> None:
+        """A chart to the right of the labelled lines added since the last table, text or chart."""
+        self._place(chart, 2, height)
+
+    def complete(self) -> None:
+        """Add the foot of the page, and give every row its place."""
+        if self._rules:
+            self._add_foot()
+        if self._findings:
+            padding = [Row(6), Row(10)]
+            for row in padding:
+                self._fill(row, styles.FINDING, range(len(self.widths)))
+            self.rows[3:3] = [padding[0], *self._findings, padding[1]]
+        for index, row in enumerate(self.rows):
+            row.index = index
+        for row in self._headings:
+            self._fill(row, styles.HEADING, range(1, self._columns_left_of_charts(row)))
+
+    def _add_line(
+        self,
+        label: Term,
+        content: Term,
+        style: Style,
+        number_format: str,
+        name: str | None,
+        note: Term,
+    ) -> Cell:
+        row = self.add_row()
+        self.put(row, 0, label, styles.LABEL)
+        cell = self.put(row, 1, content, style, number_format)
+        cell.name = name
+        if note:
+            self.put(row, 2, note, styles.NOTE.but(indent=1))
+            self._free_from = len(self.rows)
+        return cell
+
+    def _add_finding(
+        self, text: Term, style: Style, height: int, otherwise: Term, unready: Term
+    ) -> Cell:
+        row = Row(height)
+        self._findings.append(row)
+        content = self._when_ready(text, otherwise, unready) if isinstance(text, Expr) else text
+        cell = self.put(row, 0, content, style)
+        self._fill(row, style, range(1, len(self.widths)))
+        return cell
+
+    def _when_ready(self, text: Expr, otherwise: Term, unready: Term) -> Expr:
+        """A sentence that gives way to plain words, and never shows an error."""
+        safe = xl.IFERROR(text, otherwise)
+        return Unchecked(xl.IF(self.ready, safe, unready) if self._rules else safe)
+
+    def _place(self, chart: Chart, column: int, least_height: int) -> None:
+        while sum(row.height for row in self.rows[self._free_from :]) < least_height:
+            self.add_row()
+        rows = self.rows[self._free_from :]
+        height = min(sum(row.height for row in rows), least_height + 4 * ROW_HEIGHT)
+        self.charts.append(Placed(chart, rows[0], column, sum(self.widths[column:]), height))
+        self._free_from = len(self.rows)
+
+    def _add_foot(self) -> None:
+        self.add_row(2 * GAP)
+        key = self.add_row(20)
+        self.put(key, 0, "Key", styles.NOTE)
+        samples = {"Type here": styles.INPUT, "Working": styles.WORKING, "Result": styles.RESULT}
+        for column, (word, style) in enumerate(samples.items(), start=1):
+            self.put(key, column, word, style.but(font_size=10))
+
+        self.check.row = self.add_row(20)
+        self.put(self.check.row, 0, "Check of the inputs", styles.NOTE)
+        self.check.row.cells.append(self.check)
+        faults = ((xl.NOT(condition), advice) for condition, advice in self._rules)
+        self.check.content = Unchecked(cases(*faults, otherwise=OK))
+
+    def _fill(self, row: Row, style: Style, columns: range) -> None:
+        for column in columns:
+            self.put(row, column, None, style)
+
+    def _columns_left_of_charts(self, row: Row) -> int:
+        for placed in self.charts:
+            above = self.rows[placed.row.index : row.index]
+            if row.index >= placed.row.index and sum(r.height for r in above) < placed.height:
+                return placed.column
+        return len(self.widths)

@@ -1,0 +1,63 @@
+"""Numbers in sentences. They use FIXED, since TEXT's format codes change with the locale."""
+
+from string import Formatter
+
+from bayes_xl.books.formulas import Expr, Term, cases, join, xl
+
+SMALLEST_SHOWN = 0.00001
+
+
+def sentence(wording: str, **terms: Term) -> Expr:
+    """A text formula: `sentence("The rate is {rate}.", rate=percent(mean))`.
+
+    Users' text must come from a cell, as a term, and never be part of the wording.
+    """
+    pieces: list[Term] = []
+    for words, field, _, _ in Formatter().parse(wording):
+        pieces += [words] if words else []
+        pieces += [terms[field]] if field else []
+    return join(*pieces)
+
+
+def percent(share: Expr, decimals: Term = 1) -> Expr:
+    """A share from 0 to 1, such as 98.9% or 0.0030%. It is never rounded to 0% or 100%."""
+    for_two_digits = -1 - xl.INT(xl.LOG10(xl.MIN(share, 1 - share)))
+    return cases(
+        (share < SMALLEST_SHOWN, "less than 0.001%"),
+        (share > 1 - SMALLEST_SHOWN, "more than 99.999%"),
+        otherwise=xl.FIXED(100 * share, xl.MAX(decimals, for_two_digits)) & "%",
+    )
+
+
+def a_probability(share: Expr) -> Expr:
+    """Such as "a 98.9% probability" or "an 85.0% probability"."""
+    whole = xl.INT(xl.ROUND(100 * share, 1))
+    vowel = xl.OR(whole.equals(8), whole.equals(11), whole.equals(18), xl.INT(whole / 10).equals(8))
+    return join(xl.IF(vowel, "an ", "a "), percent(share), " probability")
+
+
+def between(lower: Expr, upper: Expr) -> Expr:
+    """Such as "between 54.4% and 92.7%", with enough decimals to tell the two apart."""
+    decimals = xl.MAX(1, -1 - xl.INT(xl.LOG10(xl.MAX(upper - lower, 1e-7))))
+    return join("between ", percent(lower, decimals), " and ", percent(upper, decimals))
+
+
+def typed_percent(share: Expr) -> Expr:
+    """A setting as it was typed, such as 95% or 2.5%."""
+    return xl.ROUND(100 * share, 10) & "%"
+
+
+def signed_percent(change: Expr) -> Expr:
+    """A lift, such as +12.5%."""
+    return join(xl.IF(change > 0, "+", ""), xl.FIXED(100 * change, 1), "%")
+
+
+def count(value: Expr) -> Expr:
+    """A count, such as 1,084. A weighted one keeps a decimal."""
+    return xl.FIXED(value, xl.IF(value.equals(xl.INT(value)), 0, 1))
+
+
+def number(value: Expr, digits: int = 3) -> Expr:
+    """A quantity of any size, to at least that many significant digits."""
+    decimals = xl.MAX(0, digits - 1 - xl.INT(xl.LOG10(xl.ABS(value))))
+    return xl.IF(value.equals(0), "0", xl.FIXED(value, xl.MIN(decimals, 15)))

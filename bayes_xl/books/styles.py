@@ -1,0 +1,84 @@
+"""The look of every workbook: colours, cell styles and number formats."""
+
+from collections.abc import Sequence
+from typing import Any
+
+# Okabe and Ito's colours, which stay distinct to the colour-blind, then darker ones for more arms.
+BLUE, ORANGE, GREEN, VERMILION = "#0072B2", "#E69F00", "#009E73", "#D55E00"
+PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#8C96A0"
+PALETTE = (BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY, "#332288", "#882255", "#999933", GREY)
+NAVY, INK, MUTED, RULE = "#14375A", "#1F2933", "#5B6670", "#DDE2E7"
+PALE_BLUE, PALE_YELLOW, PALE_RED, RED = "#E8F1F8", "#FFF8DC", "#FDE3DC", "#A32B00"
+
+ROW_HEIGHT = 24  # pixels, like every size here
+
+GENERAL = "General"
+COUNT = "#,##0"
+DECIMAL = "#,##0.00"
+FINE_DECIMAL = "[<-0.0001]-0.0000;[<0.0001]0.00E+00;#,##0.0000"
+PERCENT = "[<0.001]0.000%;[>0.999]0.000%;0.0%"
+FINE_PERCENT = "[<0.001]0.0000%;[>0.999]0.0000%;0.00%"
+TYPED_PERCENT = "0.0####%"
+SIGNED_PERCENT = "+0.0%;-0.0%;0.0%"
+SIGNED_DECIMAL = "+#,##0.00;-#,##0.00;0.00"
+
+
+class Style:
+    """XlsxWriter's format properties. `style.but(bold=True)` makes a variation."""
+
+    def __init__(self, **properties: Any) -> None:
+        self.properties = properties
+        self.key = tuple(sorted(properties.items()))
+
+    def but(self, **changes: Any) -> "Style":
+        return Style(**self.properties | changes)
+
+
+TEXT = Style(font_color=INK, valign="vcenter")
+TITLE = TEXT.but(font_size=20, bold=True, font_color=NAVY)
+NOTE = TEXT.but(font_size=10, font_color=MUTED)
+SUBTITLE = TEXT.but(font_color=MUTED)
+BANNER = TEXT.but(font_size=10, bold=True, font_color=RED)
+FINDING = TEXT.but(bg_color=PALE_BLUE, font_size=12, indent=1)
+HEADLINE = FINDING.but(font_size=15, bold=True, font_color=NAVY)
+HEADING = TEXT.but(font_size=12, bold=True, font_color=NAVY, bottom=1, bottom_color=NAVY)
+
+LABEL = TEXT.but(bottom=1, bottom_color=RULE, align="left")
+WORKING = LABEL.but(align="right")
+RESULT = WORKING.but(bold=True, font_color=NAVY)
+INPUT = TEXT.but(
+    align="right", font_color="#0033CC", bg_color=PALE_YELLOW, border=1, border_color="#E3D7A3"
+)
+TEXT_INPUT = INPUT.but(align="left")
+HEADER = WORKING.but(bold=True, font_size=10, font_color="#FFFFFF", bg_color=NAVY, text_wrap=True)
+LABEL_HEADER = HEADER.but(align="left")
+
+
+class Formats:
+    """A workbook's XlsxWriter formats, each made once: `formats(RESULT, PERCENT)`."""
+
+    def __init__(self, workbook: Any) -> None:
+        self._workbook = workbook
+        self._made: dict[tuple[object, str], Any] = {}
+
+    def __call__(self, style: Style, number_format: str = GENERAL) -> Any:
+        key = style.key, number_format
+        if key not in self._made:
+            number = {} if number_format == GENERAL else {"num_format": number_format}
+            self._made[key] = self._workbook.add_format(style.properties | number)
+        return self._made[key]
+
+    def mark_extremes(self, worksheet: Any, ranges: Sequence[str]) -> None:
+        """Keep the percentages in these ranges, such as "B2:B9", from rounding to 0% or 100%.
+
+        A number format holds only two conditions, so the others are conditional formats.
+        """
+        first = ranges[0].split(":")[0]
+        rules = {
+            f"OR({first}=0,{first}=1)": "0%",
+            f"AND({first}>0,{first}<0.00001)": '"<0.001%"',
+            f"AND({first}>0.99999,{first}<1)": '">99.999%"',
+        }
+        for condition, number_format in rules.items():
+            rule = {"type": "formula", "criteria": f"={condition}", "multi_range": " ".join(ranges)}
+            worksheet.conditional_format(ranges[0], rule | {"format": self(Style(), number_format)})

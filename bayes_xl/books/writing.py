@@ -1,0 +1,129 @@
+"""Write a Book with XlsxWriter, each formula with its value. One book always gives one file."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_rowcol_to_cell
+
+from bayes_xl.books import styles
+from bayes_xl.books.book import Book, Streamed
+from bayes_xl.books.cells import Cell
+from bayes_xl.books.formulas import Dialect, Expr, Raw, Scope
+from bayes_xl.books.guards import formula, guarded, is_valid
+from bayes_xl.books.page import Page
+from bayes_xl.functions.domains import Choice, Domain, Number
+from bayes_xl.hosts.engine import Error
+
+CREATED = datetime(2000, 1, 1, tzinfo=UTC)  # the real time would change the bytes
+MOST_ROWS_IN_MEMORY = 5_000
+A4, A4_HEIGHT_OVER_WIDTH = 9, 1.45
+CHART_MARGIN = 20
+
+
+def write_book(book: Book, path: Path) -> None:
+    """Write straight to `path`: callers give the draft of a whole-or-nothing file."""
+    is_long = any(isinstance(s, Streamed) and s.size > MOST_ROWS_IN_MEMORY for s in book.sheets)
+    mode = {"constant_memory": True, "use_zip64": True} if is_long else {"in_memory": True}
+    workbook = xlsxwriter.Workbook(path, mode)
+    workbook.set_properties({"title": book.title, "author": "bayes-xl", "created": CREATED})
+    formats = styles.Formats(workbook)
+    worksheets = [workbook.add_worksheet(sheet.name) for sheet in book.sheets]
+    for name, address in book.names.items():
+        workbook.define_name(name, f"={address}")
+
+    for sheet, worksheet in zip(book.sheets, worksheets, strict=True):
+        worksheet.set_paper(A4)
+        worksheet.set_margins(0.5, 0.5, 0.6, 0.7)
+        worksheet.set_footer("&L&9&A&R&9Page &P of &N")
+        worksheet.fit_to_pages(1, 0)
+        if isinstance(sheet, Streamed):
+            sheet.write(worksheet, formats)
+        else:
+            _write_page(book, sheet, worksheet, formats)
+            _draw_charts(book, sheet, worksheet, workbook)
+    try:
+        workbook.close()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError, which says what went wrong
+
+
+def write_constant(worksheet: Any, row: int, column: int, value: Any, cell_format: Any) -> None:
+    """Write a value as what it is: a text never becomes a formula, a number or a link."""
+    if value is None or value == "":
+        worksheet.write_blank(row, column, None, cell_format)
+    elif isinstance(value, Error):
+        worksheet.write_error(row, column, value, cell_format)
+    elif isinstance(value, str):
+        worksheet.write_string(row, column, value, cell_format)
+    elif isinstance(value, bool):
+        worksheet.write_boolean(row, column, value, cell_format)
+    else:
+        worksheet.write_number(row, column, value, cell_format)
+
+
+def validation(domain: Domain, address: str) -> dict[str, Any]:
+    """XlsxWriter's data validation for a cell such as "B2", or for a range that starts there."""
+    refusal = {"error_title": "Not a valid input", "error_message": f"It must be {domain.wording}."}
+    if isinstance(domain, Number):
+        test = is_valid(Raw(address), domain).text(Scope(Dialect.PORTABLE, ""))
+        return {"validate": "custom", "value": f"={test}"} | refusal
+    words = domain.words if isinstance(domain, Choice) else ("TRUE", "FALSE")
+    return {"validate": "list", "source": list(words)} | refusal
+
+
+def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats) -> None:
+    worksheet.hide_gridlines(2)
+    for column, width in enumerate(page.widths):
+        worksheet.set_column_pixels(column, column, width)
+    percentages = []
+    for row in page.rows:
+        worksheet.set_row_pixels(row.index, row.height)
+        if not row.cells:  # a streaming writer drops the height of a row with no cell
+            worksheet.write_blank(row.index, 0, None, formats(styles.TEXT))
+        for cell in row.cells:
+            _write_cell(book, cell, worksheet, formats)
+            if cell.number_format in (styles.PERCENT, styles.FINE_PERCENT):
+                percentages.append(xl_rowcol_to_cell(*cell.position))
+    if percentages:
+        formats.mark_extremes(worksheet, percentages)
+    if page.frozen_below is not None:
+        worksheet.freeze_panes(page.frozen_below.index + 1, 0)
+
+    worksheet.print_area(0, 0, len(page.rows) - 1, len(page.widths) - 1)
+    sheets_of_paper = sum(row.height for row in page.rows) / sum(page.widths) / A4_HEIGHT_OVER_WIDTH
+    if sheets_of_paper < 1.3:  # a little smaller is better than a chart cut in two
+        worksheet.fit_to_pages(1, 1)
+
+
+def _write_cell(book: Book, cell: Cell, worksheet: Any, formats: styles.Formats) -> None:
+    row, column = cell.position
+    value, content = book.value(cell), cell.content
+    cell_format = formats(cell.style, cell.number_format)
+    if book.dialect is Dialect.VALUES or not isinstance(content, Expr):
+        write_constant(worksheet, row, column, value, cell_format)
+        if cell.domain is not None:
+            rule = validation(cell.domain, xl_rowcol_to_cell(row, column))
+            worksheet.data_validation(row, column, row, column, rule)
+        return
+
+    if book.is_stored(cell):
+        content = guarded(book.guard_for(cell), Raw(value) if isinstance(value, Error) else value)
+    text = formula(content, Scope(book.dialect, cell.sheet, row))
+    if cell.spill is None:
+        worksheet.write_formula(row, column, text, cell_format, value)
+    else:
+        last = row + cell.spill[0] - 1, column + cell.spill[1] - 1
+        worksheet.write_array_formula(row, column, *last, text, cell_format, value)
+
+
+def _draw_charts(book: Book, page: Page, worksheet: Any, workbook: Any) -> None:
+    for placed in page.charts:
+        margin = CHART_MARGIN if placed.column else 0
+        size = placed.width - margin - 2, placed.height - 8
+        chart = placed.chart.draw(workbook, book.values, *size)
+        options = {"x_offset": margin, "y_offset": 6, "object_position": 2}
+        options_with_alt_text = options | {"description": placed.chart.description}
+        worksheet.insert_chart(placed.row.index, placed.column, chart, options_with_alt_text)
