@@ -108,20 +108,20 @@ def mixture_weights(rng):
     return arguments, max(map(relative_error, chain(*got), chain(*exact)))
 
 
-@check("BETA_PROB_GT", limit=1e-9, quick=150)
-def upper_tail(rng):
+def try_tail(rng, name, exact):
     alpha, beta = draw_belief(rng)
     x = draw_rate(rng, alpha, beta)
-    got = call("BETA_PROB_GT", alpha, beta, x)
-    return (alpha, beta, x), relative_error(got, oracle.beta_sf(x, alpha, beta))
+    return (alpha, beta, x), relative_error(call(name, alpha, beta, x), exact(x, alpha, beta))
+
+
+@check("BETA_PROB_GT", limit=1e-9, quick=150)
+def upper_tail(rng):
+    return try_tail(rng, "BETA_PROB_GT", oracle.beta_sf)
 
 
 @check("BETA_PROB_LT", limit=1e-9, quick=150)
 def lower_tail(rng):
-    alpha, beta = draw_belief(rng)
-    x = draw_rate(rng, alpha, beta)
-    got = call("BETA_PROB_LT", alpha, beta, x)
-    return (alpha, beta, x), relative_error(got, oracle.beta_cdf(x, alpha, beta))
+    return try_tail(rng, "BETA_PROB_LT", oracle.beta_cdf)
 
 
 @check("BETA_PROB_GT", limit=1e-9)
@@ -181,7 +181,7 @@ def hdi_of_a_mixture(rng):
     arguments = mixture, None, level, "hdi"
     [[lower, upper]] = call("BETA_INTERVAL", *arguments)
     if lower == "#N/A":
-        return arguments, None
+        return arguments, math.inf
     outside = [
         mixed(oracle.beta_cdf, low, mixture) + mixed(oracle.beta_sf, high, mixture)
         for low, high in zip(neighbours(lower), neighbours(upper)[::-1], strict=True)

@@ -1,7 +1,7 @@
 """The density of the rate, or of a transform of it."""
 
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import Context, Decimal, localcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -27,24 +27,40 @@ class Transform(NamedTuple):
 
 
 TRANSFORMS = {
-    "rate": Transform(0, 1, Point.at, lambda p: 0, lambda v: v / (1 - v)),
-    "odds": Transform(
-        0, np.inf, lambda v: Point.of(v / (1 + v), 1 / (1 + v)), lambda p: 2 * p.log_y, lambda v: v
+    "rate": Transform(
+        lowest=0,
+        highest=1,
+        point=Point.at,
+        log_stretch=lambda point: 0,
+        exact_odds=lambda v: v / (1 - v),
     ),
-    "logit": Transform(-np.inf, np.inf, Point.from_logit, lambda p: p.log_x + p.log_y, Decimal.exp),
+    "odds": Transform(
+        lowest=0,
+        highest=np.inf,
+        point=lambda v: Point.of(v / (1 + v), 1 / (1 + v)),
+        log_stretch=lambda point: 2 * point.log_y,
+        exact_odds=lambda v: v,
+    ),
+    "logit": Transform(
+        lowest=-np.inf,
+        highest=np.inf,
+        point=Point.from_logit,
+        log_stretch=lambda point: point.log_x + point.log_y,
+        exact_odds=lambda v: v.exp(),
+    ),
     "log": Transform(
-        -np.inf,
-        0,
-        lambda v: Point(np.exp(v), -np.expm1(v), v, np.log(-np.expm1(v))),
-        lambda p: p.log_x,
-        lambda v: 1 / ((-v).exp() - 1),
+        lowest=-np.inf,
+        highest=0,
+        point=lambda v: Point(np.exp(v), -np.expm1(v), v, np.log(-np.expm1(v))),
+        log_stretch=lambda point: point.log_x,
+        exact_odds=lambda v: 1 / ((-v).exp() - 1),
     ),
     "inverse": Transform(
-        1,
-        np.inf,
-        lambda v: Point.of(1 / v, (v - 1) / v),
-        lambda p: 2 * p.log_x,
-        lambda v: 1 / (v - 1),
+        lowest=1,
+        highest=np.inf,
+        point=lambda v: Point.of(1 / v, (v - 1) / v),
+        log_stretch=lambda point: 2 * point.log_x,
+        exact_odds=lambda v: 1 / (v - 1),
     ),
 }
 
@@ -54,10 +70,8 @@ def density(belief: Belief, value: Floats, transform: Transform) -> Floats:
 
     def of_component(a: Floats, b: Floats, v: Floats) -> Floats:
         point = transform.point(v)
-        log_value, rise = (
-            log_density(a, b, point) + transform.log_stretch(point),
-            slope(a, b, point),
-        )
+        log_value = log_density(a, b, point) + transform.log_stretch(point)
+        rise = slope(a, b, point)
         for row in np.flatnonzero((np.abs(rise) > _STEEP) & (log_value > _LOG_NOTHING)):
             log_value[row] += rise[row] * _lost_logit(transform, v[row], point.x[row], point.y[row])
         return log_value
@@ -68,15 +82,15 @@ def density(belief: Belief, value: Floats, transform: Transform) -> Floats:
 
 def log_density(a: Floats, b: Floats, point: Point) -> Floats:
     """The log density of the rate itself, which is the kernel over x (1 - x). Arrays broadcast."""
-    inside = log_kernel(a, b, point) - point.log_x - point.log_y
+    log_value = log_kernel(a, b, point) - point.log_x - point.log_y
     at_zero = np.where(a == 1, np.log(b), (1 - a) * np.inf)
     at_one = np.where(b == 1, np.log(a), (1 - b) * np.inf)
-    return np.where(
-        point.log_x == -np.inf, at_zero, np.where(point.log_y == -np.inf, at_one, inside)
-    )
+    log_value = np.where(point.log_x == -np.inf, at_zero, log_value)
+    return np.where(point.log_y == -np.inf, at_one, log_value)
 
 
 def _lost_logit(transform: Transform, value: float, x: float, y: float) -> float:
-    """How far the true logit of `value` lies above that of its rounded point, in 28 digits."""
-    odds = Decimal(x) / (1 - Decimal(x)) if x <= y else (1 - Decimal(y)) / Decimal(y)
-    return float(transform.exact_odds(Decimal(value)) / odds - 1)
+    """How far the true logit of `value` lies above that of its rounded point."""
+    with localcontext(Context(prec=40)):
+        odds = Decimal(x) / (1 - Decimal(x)) if x <= y else (1 - Decimal(y)) / Decimal(y)
+        return float(transform.exact_odds(Decimal(value)) / odds - 1)

@@ -36,7 +36,7 @@ class Mixture:
     def marks(self) -> Floats:
         """Rising logits, about half a standard deviation apart wherever a component has mass.
 
-        Each is rounded to a power of 2 within its spacing, so that like components share them.
+        Each is rounded to a multiple of a power of 2, so that like components share their marks.
         """
         a, b, depths = self.alpha, self.beta, _DEVIATIONS**2 / 2
         left, right = logit_at_drop(a, b, depths[::-1]), -logit_at_drop(b, a, depths)
