@@ -1,0 +1,101 @@
+"""What every Summary has: the settings, the totals, other priors, the notes and the guards."""
+
+import numpy as np
+from xlsxwriter.utility import xl_col_to_name
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Cell
+from bayes_xl.books.formulas import Expr, Known, Raw, Term, xl
+from bayes_xl.books.guards import Unchecked, all_of, guarded, unchanged
+from bayes_xl.books.reports.comparison import Rule
+from bayes_xl.books.reports.extracts import LONGEST_NAME
+from bayes_xl.books.reports.inputs import add_inputs
+from bayes_xl.books.reports.listing import text_width
+from bayes_xl.books.reports.model import Integers, Settings, Study
+from bayes_xl.books.reports.results import UNCHANGED, Results
+from bayes_xl.books.styles import COUNT
+
+INCOMPLETE = "A row of Results lacks valid counts, or lies outside the table."
+MEND_THE_ROW = "Mend or delete it. To add a row, insert a copy of one inside the table."
+UNDO = "Undo the change, or run bayes-xl report again on the new table."
+LABEL_WIDTH, NUMBER_WIDTH, FINDING_WIDTH = 230, 84, 106  # pixels
+FINDING_COLUMNS = (6, 8)
+
+
+class Frame:
+    """The Summary's page and the Results behind it. `finish` closes the page."""
+
+    def __init__(self, book: Book, study: Study, settings: Settings) -> None:
+        self.book, self.study = book, study
+        subtitle = f"The rate is {study.measure}, from {study.source}."
+        self.page = book.page("Summary", study.title, subtitle, _widths(study, settings))
+        self.inputs = add_inputs(self.page, settings)
+        self.results = Results(book, study, self.inputs)
+        self.complete = Raw("Complete")
+        self.findings: list[Cell] = []
+        self.constants: list[Cell] = []  # other cells that stored values depend on
+        if self.results.guard == UNCHANGED:
+            book.guard = Raw(UNCHANGED)
+
+        self.page.heading("Totals")
+        estimates = self.results.estimates
+        self.rows = self._total("Rows", xl.ROWS(estimates.mean.all), len(study))
+        self.successes = self._total("Successes", xl.SUM(estimates.successes.all), study.successes)
+        self.trials = self._total("Trials", xl.SUM(estimates.trials.all), study.trials)
+        rate = xl.IF(self.trials > 0, self.successes / self.trials, "")
+        self.rate = self.page.working("Overall rate", rate, estimates.rate_format)
+
+    def headline(self, text: Expr) -> None:
+        lost = "The comparison was made for other counts, rows or settings than these."
+        why = xl.IF(self.complete, lost, INCOMPLETE)
+        self.findings.append(self.page.headline(text, "Headline", otherwise=why))
+
+    def finding(self, text: Term) -> None:
+        """A line under the headline. The first says what to do when a guard has fallen."""
+        advice = xl.IF(self.complete, UNDO, MEND_THE_ROW) if len(self.findings) == 1 else ""
+        self.findings.append(self.page.finding(text, otherwise=advice))
+
+    def add_notes(self) -> None:
+        self.page.heading("Notes")
+        self.page.note(self.inputs.settings.prior.origin, *self.study.notes)
+        self.page.heading("Workings")
+
+    def add_rule(self, rule: Rule) -> None:
+        self.constants.append(self.page.working(rule.label, rule.value, name=rule.name))
+
+    def finish(self) -> None:
+        """Add the cells that say whether Results still is what the formulas take it for."""
+        estimates = self.results.estimates
+        rows = xl.ROWS(estimates.mean.all)
+        letter = xl_col_to_name(estimates.trials.index)
+        counted = xl.COUNT(Raw(f"{estimates.trials.sheet}!${letter}:${letter}"))
+        whole = xl.AND(xl.COUNT(estimates.mean.all).equals(rows), counted.equals(rows))
+        self._add_check("Every row has valid counts", whole, "Complete")
+
+        if (checks := self.results.checks) and self.results.guard:
+            size = len(self.study)
+            tests = [xl.SUM(checks.all).equals(size), counted.equals(size)]
+            label = "The rows are in their first order"
+            if self.results.guard == UNCHANGED:
+                settings = [self.inputs.alpha, self.inputs.beta, self.inputs.level]
+                tests.append(unchanged([*settings, *self.constants]))
+                label = "Counts and settings are unchanged"
+            self._add_check(label, all_of(tests), self.results.guard)
+
+    def _add_check(self, label: str, condition: Expr, name: str) -> None:
+        self.page.working(label, Known(Unchecked(xl.IFERROR(condition, False)), True), name=name)
+
+    def _total(self, label: str, formula: Expr, counts: Integers | int) -> Cell:
+        value = float(np.sum(counts, dtype=float))
+        return self.page.working(label, Known(guarded(self.complete, formula), value), COUNT)
+
+
+def _widths(study: Study, settings: Settings) -> list[int]:
+    longest = sum(len(max(study.labels[name], key=len)) + 3 for name in study.naming)
+    label = max(LABEL_WIDTH, text_width(["x" * min(longest, LONGEST_NAME + 3)]))
+    number = max(NUMBER_WIDTH, text_width([f"{study.trials.sum(dtype=float):,.0f}"]) + 14)
+    columns = 9 + (settings.threshold is not None) + (study.arms is not None)
+    widths = [label, *[number] * columns]
+    for column in FINDING_COLUMNS if study.arms else ():
+        widths[column] = max(number, FINDING_WIDTH)
+    return widths

@@ -1,0 +1,61 @@
+"""Sheets that are one header row and a list: their look, and those that hold no formulas."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from bayes_xl.books import styles
+from bayes_xl.books.book import Book
+from bayes_xl.books.reports.model import Skipped
+from bayes_xl.books.styles import GENERAL, Formats
+from bayes_xl.books.writing import write_constant
+
+MOST_ROWS = 1_048_575  # a sheet's, below its header
+LETTER, PADDING, WIDEST = 7, 26, 420  # pixels; the padding leaves room for a filter's button
+HEADER_HEIGHT = 40
+WIDEST_UPRIGHT = 900
+
+
+class Heading(NamedTuple):
+    text: str
+    width: int
+    is_text: bool = False
+
+
+def text_width(texts: Iterable[str], widest: int = WIDEST) -> int:
+    """The pixels for a column of these texts."""
+    return min(widest, PADDING + LETTER * max(map(len, texts)))
+
+
+def start_listing(worksheet: Any, formats: Formats, headings: Sequence[Heading], size: int) -> None:
+    """Write the header, and keep it in view on screen and on paper."""
+    worksheet.set_row_pixels(0, HEADER_HEIGHT)
+    for index, heading in enumerate(headings):
+        worksheet.set_column_pixels(index, index, heading.width)
+        style = styles.LABEL_HEADER if heading.is_text else styles.HEADER.but(indent=2)
+        worksheet.write_string(0, index, heading.text, formats(style))
+    worksheet.hide_gridlines(2)
+    worksheet.freeze_panes(1, int(headings[0].is_text))
+    worksheet.autofilter(0, 0, size, len(headings) - 1)
+    worksheet.repeat_rows(0)
+    if sum(heading.width for heading in headings) > WIDEST_UPRIGHT:
+        worksheet.set_landscape()
+
+
+def add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
+    """The sheet that lists the bad rows, if there were any."""
+    listed = skipped[:MOST_ROWS]
+
+    def write(worksheet: Any, formats: Formats) -> None:
+        _, *texts = zip(*listed, strict=True)
+        headings = [Heading("Row", 80)] + [
+            Heading(header, text_width([header, *column], widest=2 * WIDEST), is_text=True)
+            for header, column in zip(("Column", "Value", "Why"), texts, strict=True)
+        ]
+        start_listing(worksheet, formats, headings, len(listed))
+        looks = [formats(styles.WORKING, GENERAL), *[formats(styles.LABEL)] * len(texts)]
+        for row, values in enumerate(listed, start=1):
+            for index, value in enumerate(values):
+                write_constant(worksheet, row, index, value, looks[index])
+
+    if listed:
+        book.streamed("Skipped", len(listed), write)

@@ -1,0 +1,238 @@
+"""The Results sheet. Each column's formula is worked out once, and the rows are streamed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from xlsxwriter.utility import xl_col_to_name, xl_range
+
+from bayes_xl.books import styles
+from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Column
+from bayes_xl.books.formulas import ROW, Dialect, Expr, Literal, Raw, Scope, is_portable, xl
+from bayes_xl.books.guards import Unchecked, all_of, are_counts, column_formula, guarded
+from bayes_xl.books.reports.comparison import Comparison, Peers, add_comparison
+from bayes_xl.books.reports.estimates import add_estimates, style_of
+from bayes_xl.books.reports.inputs import Inputs
+from bayes_xl.books.reports.listing import Heading, start_listing, text_width
+from bayes_xl.books.reports.model import Integers, Study
+from bayes_xl.books.styles import COUNT, FINE_PERCENT, GENERAL, PERCENT, Formats, Style
+from bayes_xl.books.writing import write_constant
+
+# Named cells of the Summary: one of them guards what an edit or a sort would make wrong.
+UNCHANGED, IN_ORDER = "Unchanged", "InOrder"
+ROWS_AT_ONCE = 10_000
+FIRST_ROW = 2
+OWN_HEADER = re.compile(
+    r"successes|trials|observed|alpha|beta|mean|(lift )?(lower|upper)|p\(.*\)|expected loss|"
+    r"finding|unchanged|in order",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column, with all that it takes to write it."""
+
+    heading: Heading
+    column: Column
+    style: Style
+    number_format: str = GENERAL
+    formula: Expr | None = None
+    rows: Integers | None = None  # those that are not blank, where some are
+
+
+class Results:
+    """The sheet's columns, with their values, for the Summary to refer to."""
+
+    def __init__(self, book: Book, study: Study, inputs: Inputs) -> None:
+        self._dialect, self._study = book.dialect, study
+        self._sheet = book.streamed("Results", len(study), self._write)
+        self._fields: list[Field] = []
+        self.arm_names: Column | None = None  # on the Summary, which sets it
+
+        self.labels = {name: self._add_labels(name, texts) for name, texts in study.labels.items()}
+        successes = self._add_counts("Successes", study.successes)
+        trials = self._add_counts("Trials", study.trials)
+        successes.check = trials.check = are_counts(successes, trials)
+        self.estimates = add_estimates(self._add, successes, trials, inputs)
+        self.comparison: Comparison | None = None
+        if study.arms:
+            peers = _peers_by_row_number()
+            self.comparison = add_comparison(self._add, self.estimates, study.arms, peers, inputs)
+
+        self.guard = self._guard_name()
+        self.checks: Column | None = None
+        if self.guard:
+            header = "Unchanged" if self.guard == UNCHANGED else "In order"
+            self.checks = self._add(header, self._check(), np.ones(len(study), int), GENERAL)
+
+    def table(self) -> dict[str, Any]:
+        """The values under each header. A number that is blank on the sheet is NaN."""
+        table = {
+            f.heading.text: f.column.values for f in self._fields if f.column is not self.checks
+        }
+        with np.errstate(invalid="ignore"):
+            return table | {"Observed": self._study.successes / self._study.trials}
+
+    def _guard_name(self) -> str | None:
+        if self._dialect is Dialect.PORTABLE and any(map(self._is_stored, self._fields)):
+            return UNCHANGED
+        return IN_ORDER if self._dialect is Dialect.ADDIN and self.comparison else None
+
+    def _is_stored(self, field: Field) -> bool:
+        portable = self._dialect is Dialect.PORTABLE
+        return portable and field.formula is not None and not is_portable(field.formula)
+
+    def _check(self) -> Expr:
+        """1 while the row is as the guarded cells need it. In a sort, it travels with its row."""
+        successes, trials = self.estimates.successes, self.estimates.trials
+        if self.guard == UNCHANGED:
+            tests = [
+                xl.COUNT(successes, trials).equals(2),
+                successes.equals(Raw("{successes}")),
+                trials.equals(Raw("{trials}")),
+            ]
+        else:
+            tests = [xl.ROW().equals(Raw(ROW))]
+        if arms := self._study.arms:
+            tests.append(xl.EXACT(self.labels[arms.column], Raw("{arm}")))
+        if arms and self.guard == IN_ORDER:
+            groups = (self.labels[name] for name in self._study.naming if name != arms.column)
+            tests += [xl.EXACT(group, _fixed(group, "{first}")) for group in groups]
+        return Unchecked(xl.IF(all_of(tests), 1, 0))
+
+    def _add_labels(self, name: str, texts: list[str]) -> Column:
+        if OWN_HEADER.fullmatch(name):
+            name += " (label)"
+        heading = Heading(name, text_width([name, *texts]), is_text=True)
+        return self._append(Field(heading, self._next_column(texts), styles.LABEL, "@"))
+
+    def _add_counts(self, header: str, counts: Integers) -> Column:
+        heading = Heading(header, text_width([header, f"{counts.max():,}"]))
+        style = styles.WORKING if self._dialect is Dialect.VALUES else styles.INPUT
+        return self._append(Field(heading, self._next_column(counts), style, COUNT))
+
+    def _add(
+        self,
+        header: str,
+        formula: Expr,
+        values: Any,
+        number_format: str,
+        rows: Integers | None = None,
+    ) -> Column:
+        widest = f"{self._study.trials.max():,.2f}" if header in ("Alpha", "Beta") else ""
+        sample = "Too few trials" if header == "Finding" else widest
+        heading = Heading(header, text_width([*header.split(), sample, "0.000000%"]))
+        column = self._next_column(values)
+        return self._append(Field(heading, column, style_of(header), number_format, formula, rows))
+
+    def _next_column(self, values: Any) -> Column:
+        return self._sheet.column(len(self._fields), values)
+
+    def _append(self, field: Field) -> Column:
+        self._fields.append(field)
+        return field.column
+
+    def _write(self, worksheet: Any, formats: Formats) -> None:
+        size = len(self._study)
+        start_listing(worksheet, formats, [field.heading for field in self._fields], size)
+        self._add_rules(worksheet, formats)
+        looks = [formats(field.style, field.number_format) for field in self._fields]
+        templates = [self._template(field) for field in self._fields]
+        for row, places, values in self._rows():
+            for index, value in enumerate(values):
+                if (template := templates[index]) is None or value is None:
+                    write_constant(worksheet, row, index, value, looks[index])
+                    continue
+                if "{value}" in template:
+                    places["value"] = _as_term(value)
+                worksheet.write_formula(
+                    row, index, template.format_map(places), looks[index], value
+                )
+
+    def _add_rules(self, worksheet: Any, formats: Formats) -> None:
+        size = len(self._study)
+        percentages = [
+            xl_range(1, field.column.index, size, field.column.index)
+            for field in self._fields
+            if field.number_format in (PERCENT, FINE_PERCENT)
+        ]
+        if percentages:
+            formats.mark_extremes(worksheet, percentages)
+        for counts in self.estimates.successes, self.estimates.trials:
+            rule = {"validate": "integer", "criteria": ">=", "value": 0}
+            advice = {"error_message": "A count is a whole number, 0 or more."}
+            worksheet.data_validation(1, counts.index, size, counts.index, rule | advice)
+
+    def _template(self, field: Field) -> str | None:
+        """The column's formula, with a place in braces for whatever differs from row to row."""
+        if field.formula is None or self._dialect is Dialect.VALUES:
+            return None
+        stored = guarded(Raw(UNCHANGED), Raw("{value}"))
+        formula = stored if self._is_stored(field) else field.formula
+        return column_formula(formula, self._dialect, self._sheet.name)
+
+    def _rows(self) -> Iterator[tuple[int, dict[str, Any], tuple[Any, ...]]]:
+        """Each row's index, what goes in its formulas' braces, and its values."""
+        size, fillings = len(self._study), self._fillings()
+        for start in range(0, size, ROWS_AT_ONCE):
+            batch = range(start, min(start + ROWS_AT_ONCE, size))
+            places = zip(
+                *(f[batch.start : batch.stop].tolist() for f in fillings.values()), strict=True
+            )
+            cells = zip(*(_cells(field, batch) for field in self._fields), strict=True)
+            for entry, filling, values in zip(batch, places, cells, strict=True):
+                yield entry + 1, dict(zip(fillings, filling, strict=True)), values
+
+    def _fillings(self) -> dict[str, Any]:
+        study, arms = self._study, self._study.arms
+        rows = FIRST_ROW + np.arange(len(study))
+        fillings = {"row": rows, "successes": study.successes, "trials": study.trials}
+        if arms is None or self.arm_names is None:
+            return fillings
+        first = FIRST_ROW + arms.spread(arms.edges[:-1])
+        addresses = np.array([cell.address() for cell in self.arm_names.cells], object)
+        return fillings | {
+            "first": first,
+            "last": FIRST_ROW + arms.spread(arms.edges[1:] - 1),
+            "control": FIRST_ROW + arms.control_rows,
+            "place": 1 + rows - first,
+            "arm": addresses[arms.of_row],
+        }
+
+
+def _peers_by_row_number() -> Peers:
+    """Fixed references, which hold again when the rows are put back in order."""
+    return Peers(
+        own=lambda column: column,
+        group=lambda column: Raw(
+            f"{_fixed(column, '{first}').source}:{_fixed(column, '{last}').source}"
+        ),
+        control=lambda column: _fixed(column, "{control}"),
+        place=Raw("{place}"),
+        in_order=Raw(IN_ORDER),
+    )
+
+
+def _fixed(column: Column, row: str) -> Raw:
+    return Raw(f"${xl_col_to_name(column.index)}${row}")
+
+
+def _cells(field: Field, batch: range) -> list[Any]:
+    """Some of a column's values: None for a blank, and #N/A where there is no answer."""
+    values = field.column.values[batch.start : batch.stop]
+    if isinstance(values, list):
+        return values
+    cells = values.astype(object)
+    cells[values != values] = "#N/A"
+    if field.rows is not None:
+        inside = field.rows[slice(*np.searchsorted(field.rows, [batch.start, batch.stop]))]
+        cells[np.isin(batch, inside, invert=True)] = None
+    return list(cells)
+
+
+def _as_term(value: float | str) -> str:
+    return "NA()" if value == "#N/A" else Literal(value).text(Scope(Dialect.PORTABLE, ""))
