@@ -190,7 +190,8 @@ def hdi_of_a_mixture(rng):
     starts = np.array(call("BETA_QUANTILE", mixture, None, below))
     # A little more than the level, since a quantile may fall anywhere in a gap between components
     ends = np.array(call("BETA_QUANTILE", mixture, None, np.minimum(below + level + 1e-14, 1)))
-    longer_by = (upper - lower - (ends - starts).min() - 8 * math.ulp(upper)) / max(upper, 1e-250)
+    shortest_rival = (ends - starts + 8 * np.spacing(ends)).min()  # both ends can round to 1
+    longer_by = (upper - lower - shortest_rival) / max(upper, 1e-250)
     held = miss(level, [1 - mass for mass in outside])
     return arguments, max(miss(1 - level, outside), held, longer_by)
 

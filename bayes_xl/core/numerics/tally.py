@@ -22,7 +22,8 @@ class Tally(NamedTuple):
     @classmethod
     def of(cls, counts: Floats) -> Self:
         """Each distinct count with its frequency, condensed between successive powers of 2."""
-        values, frequencies = np.unique(counts[counts > 0], return_counts=True)
+        values, frequencies = np.unique(counts, return_counts=True)
+        values, frequencies = values[values > 0], frequencies[values > 0]
         starts = np.flatnonzero(np.diff(np.frexp(values)[1])) + 1
         octaves = map(_condense, np.split(values, starts), np.split(frequencies * 1.0, starts))
         return cls(*map(np.concatenate, zip(*octaves, strict=True)))
