@@ -9,7 +9,7 @@ from bayes_xl.core.compare.line import Line, Measure
 from bayes_xl.core.compare.recurrence import gain
 from bayes_xl.core.compare.staircase import prob_beyond
 
-_TRUSTED = 2e-10  # the relative error up to which the fast path's answer stands
+_TRUSTED = 1e-10  # the relative error up to which the fast path's answer stands
 
 
 def prob_exceeds(alpha1: Floats, beta1: Floats, alpha2: Floats, beta2: Floats) -> Floats:

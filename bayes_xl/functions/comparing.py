@@ -26,7 +26,7 @@ MEASURE = Argument(
     SECOND,
     Argument(
         "margin",
-        Number(-1, LARGEST, "-1 or more"),
+        Number(-1, LARGEST, "-1 or more: write 5% behind as -5% or -0.05"),
         "How far ahead the first rate must be; below 0, how far behind it may be",
         default=0,
     ),
@@ -35,8 +35,8 @@ MEASURE = Argument(
     example=(341.5, 9659.5, 300.5, 9700.5),
     undefined=Undefined(
         NUM,
-        "with billions of successes in both arms, a probability this far in the tail turns on "
-        "digits that a cell does not hold: it is below 0.001",
+        "the probability is below 0.001, but with billions of trials and a margin it turns on "
+        "more digits than a cell holds",
     ),
 )
 def beta_prob_beats(first: Belief, second: Belief, margin: Floats, measure: str) -> Floats:

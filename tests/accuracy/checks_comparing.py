@@ -1,9 +1,10 @@
 """Two rates and many, against the oracle's adaptive quadrature."""
 
 import math
+from itertools import product
 
 import numpy as np
-from flint import arb
+from flint import arb, ctx
 from scipy.special import expit
 
 from bayes_xl.functions import call
@@ -56,10 +57,10 @@ def exact_beats(first, second, margin, measure):
     """For two mixtures, each a list of alpha, beta and weight."""
     if margin <= -1:
         return arb(1)
-    line = {"delta": margin} if measure == "difference" else {"ratio": 1 + arb(margin)}
-    return sum(
-        oracle.prob_greater(a, b, c, d, **line) * v * w for a, b, v in first for c, d, w in second
-    )
+    with ctx.workprec(ctx.prec + abs(math.frexp(margin)[1])):  # to hold 1 + margin
+        line = {"delta": margin} if measure == "difference" else {"ratio": 1 + arb(margin)}
+        pairs = product(first, second)
+        return sum(oracle.prob_greater(*x[:2], *y[:2], **line) * x[2] * y[2] for x, y in pairs)
 
 
 def as_mixtures(shapes):
@@ -67,8 +68,6 @@ def as_mixtures(shapes):
 
 
 def margin_error(first, second, margin, measure):
-    if measure == "lift" and 0 < abs(margin) < 1e-40:
-        margin = math.copysign(1e-40, margin)  # the oracle's 77 digits must hold 1 + margin
     arguments = (first, None, second, None, margin, measure)
     got, exact = call("BETA_PROB_BEATS", *arguments), exact_beats(first, second, margin, measure)
     sharpest = max(min(alpha, beta) for alpha, beta, _ in first + second)
@@ -125,7 +124,7 @@ def two_mixtures(rng):
     return tail_mass_error(rng, *mixtures)
 
 
-@check("BETA_BEST", limit=1e-9, measure="absolute", quick=6)
+@check("BETA_BEST", limit=1e-9, measure="absolute", quick=4)
 def several_arms(rng):
     leader = draw_belief(rng)
     arms = [leader, *(draw_rival(rng, *leader) for _ in range(rng.integers(1, 6)))]

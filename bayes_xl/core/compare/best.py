@@ -15,7 +15,7 @@ import numpy as np
 from bayes_xl.core.arrays import Bools, Floats, in_blocks
 from bayes_xl.core.beta.kernel import log_kernel
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.compare.cuts import body, distinct, grid_step
+from bayes_xl.core.compare.cuts import BODY_DEPTH, distinct, grid_step, span
 from bayes_xl.core.numerics.gauss import gauss_rule
 
 _NODES = 40
@@ -53,11 +53,12 @@ def _highest_of(a: Floats, b: Floats) -> Floats:
 
 def _first_cuts(a: Floats, b: Floats) -> Floats:
     """At each arm's peak and the end of its body, within the range of the highest rate."""
-    starts, ends = body(a, b)
+    starts, ends = span(a, b, BODY_DEPTH)
     peaks = np.log(a / b)
     low, high = starts.max(axis=0), ends.max(axis=0)
-    step = grid_step(np.minimum(peaks - starts, ends - peaks) / 2)
-    of_arms = np.round(peaks / step) * step, np.ceil(ends / step) * step
+    left_step, right_step = grid_step(np.array([peaks - starts, ends - peaks]) / 2)
+    peak_step = np.minimum(left_step, right_step)
+    of_arms = np.round(peaks / peak_step) * peak_step, np.ceil(ends / right_step) * right_step
     cuts = np.vstack([low, high, *of_arms, _LADDER.repeat(len(low), axis=1)])
     return distinct(cuts.clip(low, high))
 

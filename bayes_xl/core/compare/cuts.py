@@ -8,14 +8,15 @@ import numpy as np
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.beta.kernel import logit_at_drop
 
-# Beyond a drop of e^-32, which is 8 standard deviations of a normal curve, lies under 2e-14.
-_BODY_DEPTH = 32
+# A Beta's body ends where its kernel has dropped by e^-32, as a normal curve's does at 8 standard
+# deviations. Less than 2e-14 lies beyond.
+BODY_DEPTH = 32
 
 
-def body(a: Floats, b: Floats) -> Floats:
-    """Logits between which lies nearly all of each Beta, stacked on a new first axis."""
+def span(a: Floats, b: Floats, depth: Floats | float) -> Floats:
+    """The two logits where each Beta's log kernel has dropped by `depth`, on a new first axis."""
     shapes = np.array([a, b])
-    ends = logit_at_drop(shapes, shapes[::-1], _BODY_DEPTH)
+    ends = logit_at_drop(shapes, shapes[::-1], depth, steps=1)  # a bound, a few percent wide
     ends[1] *= -1
     return ends
 

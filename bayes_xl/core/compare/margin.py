@@ -9,8 +9,8 @@ from bayes_xl.core.compare.staircase import prob_beyond
 from bayes_xl.core.exceedance import prob_exceeds
 
 # Rounding a point of the line moves a tail z standard deviations out by z sqrt(shape) roundings.
-# That can break the promise only with both shapes of a Beta above _SHARP, in a tail below _FAR.
-_PROMISE = 1e-9
+# That can pass 1e-9 only with both shapes of a Beta above _SHARP, in a tail below _FAR.
+_MOST_PER_ROUNDING = 6e-10
 _SHARP = 1e9
 _FAR = 1e-3
 _NUDGE = 4096  # roundings: enough to stand out from the noise, and still a linear change
@@ -47,14 +47,15 @@ def prob_higher(first: Belief, second: Belief) -> Floats:
 
 
 def _unless_ill_conditioned(first: Belief, second: Belief, line: Line) -> Floats:
-    """`prob_beyond`, or NaN where one rounding of the rates would move it by the promised error."""
+    """`prob_beyond`, or NaN where one rounding of the rates would move it too far."""
     probability = prob_beyond(first, second, line)
     is_sharp = _is_sharp(first) | _is_sharp(second)
     if len(rows := np.flatnonzero(is_sharp & (probability > 0) & (probability < _FAR))):
         x, y, nudge = first.take(rows), second.take(rows), 1 + _NUDGE * np.finfo(float).eps
         higher, lower = x._replace(alpha=x.alpha * nudge), y._replace(beta=y.beta * nudge)
         change = prob_beyond(higher, lower, line.take(rows)) / probability[rows] - 1
-        probability[rows] = np.where(change / _NUDGE < _PROMISE, probability[rows], np.nan)
+        is_steady = change / _NUDGE < _MOST_PER_ROUNDING
+        probability[rows[~is_steady]] = np.nan
     return probability
 
 

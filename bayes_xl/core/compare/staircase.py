@@ -45,11 +45,12 @@ def prob_beyond(
     first: Belief, second: Belief, line: Line, negligible: Floats | float = 1e-305
 ) -> Floats:
     """P(X > x), where (x, Y) is on the line. No panel is refined below a `negligible` error."""
-    x_arm, y_arm = Arm(first, line.first), Arm(second, line.second)
     negligible = np.zeros_like(line.first.length) + negligible
 
     def of_block(rows: Indices) -> Floats:
-        return _area(x_arm.take(rows), y_arm.take(rows), negligible[rows])
+        x_arm = Arm.along(first.take(rows), line.first.take(rows), negligible[rows])
+        y_arm = Arm.along(second.take(rows), line.second.take(rows), negligible[rows])
+        return _area(x_arm, y_arm, negligible[rows])
 
     rows_at_once = 2048 // (len(first.alpha) + len(second.alpha))
     return in_blocks(rows_at_once, of_block, np.arange(len(negligible)))
@@ -81,7 +82,8 @@ def _area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
         if len(panels.row):
             panels = panels.cut_at(_edges(x_arm, y_arm, panels.row, panels.middle(stride)))
             stride = 4 * stride
-    return np.where(panels_used <= _MOST_PANELS, total.clip(0, 1), np.nan)
+    total[total < panels_used * negligible] = 0  # nothing but what was neglected
+    return np.where(panels_used <= _MOST_PANELS, np.minimum(total, 1), np.nan)
 
 
 def _edges(x_arm: Arm, y_arm: Arm, row: Indices, t: Floats) -> Floats:
@@ -100,7 +102,7 @@ def _first_panels(x_arm: Arm, y_arm: Arm, cuts: Floats) -> Panels:
 
 def _first_cuts(x_arm: Arm, y_arm: Arm) -> Floats:
     """Around the overlap of the two beliefs, or the gap between them, and each component there."""
-    of_x, of_y = (arm.bodies().clip(-_FARTHEST, _FARTHEST) for arm in (x_arm, y_arm))
+    of_x, of_y = (arm.body.clip(-_FARTHEST, _FARTHEST) for arm in (x_arm, y_arm))
     start = np.maximum(of_x[0].min(axis=0), of_y[0].min(axis=0))
     end = np.minimum(of_x[1].max(axis=0), of_y[1].max(axis=0))
     low, high = np.minimum(start, end), np.maximum(start, end)
@@ -121,18 +123,26 @@ def _integrate(x_arm: Arm, y_arm: Arm, panels: Panels) -> Floats:
 
     def of_block(which: Indices) -> Floats:
         block = panels.take(which)
-        share = Point.from_logit(block.left[0] + rule.nodes[:, None] * block.width)
-        f, g = (arm.take(block.row).density(share) * block.width for arm in (x_arm, y_arm))
+        share = Point.from_logit(block.left[0, :, None] + np.outer(block.width, rule.nodes))
+        f, g = (arm.take(block.row).density(share).T * block.width for arm in (x_arm, y_arm))
         wedge = rule.weights @ (f * (rule.cumulative @ g))
 
-        rise, fall = block.rise, block.fall
-        missed = np.abs(rule.weights @ f - fall) * rise + np.abs(rule.weights @ g - rise) * fall
-        # The rule may hold f and g but not their product, if the series of both are still going.
-        f_rest, g_rest = (np.abs(rule.coefficients[-2:] @ each).sum(axis=0) for each in (f, g))
-        error = missed + f_rest * g_rest / _NODES
-
+        error = (_rule_error(f / block.fall) + _rule_error(g / block.rise)) * 2 * block.half_box
         credible = error < wedge / 100  # an error estimate means little until it is small
         return np.where(credible, [block.step + wedge, error], [block.trapezoid, block.half_box])
 
     components = max(len(x_arm.belief.alpha), len(y_arm.belief.alpha))
-    return in_blocks(16_000 // (_NODES * components), of_block, np.arange(len(panels.row)))
+    return in_blocks(max(16_000 // (_NODES * components), 16), of_block, np.arange(len(panels.row)))
+
+
+def _rule_error(density: Floats) -> Floats:
+    """How far off the rule may be with a (nodes, panels) density whose integral is known to be 1.
+
+    The rule's miss shows a peak that it has not seen, but can be small by luck. So the end of the
+    density's Legendre series is added: squared, as the rule is exact to twice that degree, and
+    over the degree, which is how Legendre coefficients are scaled up.
+    """
+    rule = gauss_rule(_NODES)
+    series_end = np.abs(rule.coefficients[-2:] @ density).sum(axis=0)
+    error: Floats = np.abs(rule.weights @ density - 1) + series_end**2 / _NODES
+    return error

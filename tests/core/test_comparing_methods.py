@@ -1,0 +1,59 @@
+"""Each shortcut for comparing rates gives what the general method does."""
+
+import numpy as np
+import pytest
+
+from bayes_xl.core.belief import Belief
+from bayes_xl.core.compare.best import best_of
+from bayes_xl.core.compare.expansion import approximate_quantile
+from bayes_xl.core.compare.interval import central_interval
+from bayes_xl.core.compare.inversion import invert
+from bayes_xl.core.compare.line import Line, Measure
+from bayes_xl.core.compare.recurrence import gain
+from bayes_xl.core.compare.staircase import prob_beyond
+from bayes_xl.core.exceedance import prob_exceeds
+from tests import oracle
+from tests.accuracy.checks_comparing import draw_pair
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Pairs from the whole range, but for those too sharp for the staircase's far tails."""
+    rng = np.random.default_rng(0)
+    pairs = np.transpose([draw_pair(rng) for _ in range(4000)])
+    return pairs[:, np.minimum(pairs[::2], pairs[1::2]).max(axis=0) < 1e9]
+
+
+def by_staircase(table):
+    diagonal = Line.at(np.zeros(table.shape[1]), Measure.DIFFERENCE)
+    return prob_beyond(Belief.single(*table[:2]), Belief.single(*table[2:]), diagonal)
+
+
+def test_the_fast_path_agrees_with_the_staircase(table):
+    np.testing.assert_allclose(prob_exceeds(*table), by_staircase(table), rtol=3e-10, atol=1e-260)
+
+
+def test_the_inversion_knows_when_its_nodes_are_too_few(table):
+    (probability, error), exact = invert(table), by_staircase(table)
+    assert np.all(np.abs(probability - exact) <= error + 3e-10 * exact + 1e-260)
+
+
+def test_the_recurrence_gives_the_change():
+    shapes = np.array([0.3, 17.5, 2.0, 6.25])
+    exact = oracle.prob_greater(*shapes + 5) - oracle.prob_greater(*shapes)
+    assert gain(shapes[:, None], 5).probability == pytest.approx(float(exact), rel=1e-12)
+
+
+@pytest.mark.parametrize("measure", Measure)
+def test_the_expansion_is_close_for_large_counts(measure):
+    first, second = (Belief.single(*np.array([[a], [b]])) for a, b in [(1100.0, 9e3), (1e3, 2e4)])
+    quantile, per_score = approximate_quantile(first, second, np.array([1.959963984540]), measure)
+    _, upper = central_interval(first, second, np.array([0.95]), measure)
+    exact = np.log1p(upper) if measure == Measure.LIFT else upper
+    assert abs(quantile - exact) < 1e-5 * per_score
+
+
+def test_groups_together_give_what_each_does_alone(table):
+    alpha, beta = (shapes[:, :240].reshape(4, -1) for shapes in (table[::2], table[1::2]))
+    alone = [best_of(a[:, None], b[:, None]) for a, b in zip(alpha.T, beta.T, strict=True)]
+    np.testing.assert_allclose(best_of(alpha, beta), np.dstack(alone), rtol=0, atol=1e-12)
