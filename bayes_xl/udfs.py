@@ -14,6 +14,9 @@ from bayes_xl.functions import FUNCTIONS, call
 from bayes_xl.functions.declaration import Function
 from bayes_xl.functions.wizard import CATEGORY, argument_help
 
+# Left to itself, xlwings turns a column into a row, and an error into a blank.
+AS_THEY_ARE = {"ndim": "natural", "err_to_str": True}
+
 
 def _with_signature(function: Function) -> Callable[..., Any]:
     """`call` for one function. Any argument may be left out, and the cell rules then judge it."""
@@ -42,11 +45,7 @@ def _with_signature(function: Function) -> Callable[..., Any]:
 def _as_udf(function: Function) -> Any:
     udf = _with_signature(function)
     for argument in function.arguments:
-        # Left to itself, xlwings turns a column into a row, and an error into a blank.
-        describe = xw.arg(
-            argument.name, ndim="natural", err_to_str=True, doc=argument_help(argument)
-        )
-        udf = describe(udf)
+        udf = xw.arg(argument.name, doc=argument_help(argument), **AS_THEY_ARE)(udf)
     return xw.func(category=CATEGORY, volatile=function.volatile)(udf)
 
 

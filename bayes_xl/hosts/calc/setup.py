@@ -1,38 +1,21 @@
 """Install, remove and diagnose the Calc extension."""
 
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from xml.etree import ElementTree
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.calc import extension, office
-from bayes_xl.hosts.findings import (
-    TEST_ARGUMENTS,
-    TEST_FUNCTION,
-    Finding,
-    doubt,
-    fault,
-    fine,
-    judge_answer,
-)
+from bayes_xl.hosts.calc.self_test import answer_from_calc
+from bayes_xl.hosts.findings import Finding, doubt, fault, fine, judge_answer
 
 TITLE = "LibreOffice Calc"
 INSTALL = "Run: bayes-xl install calc"
 READS_XLSX_FROM = (25, 2)
-
-OFFICE_XML = "urn:oasis:names:tc:opendocument:xmlns"
-TEST_FORMULA = f"{extension.SERVICE}.{TEST_FUNCTION}({';'.join(map(str, TEST_ARGUMENTS))})"
-TEST_SHEET = f"""<?xml version="1.0" encoding="UTF-8"?>
-<office:document xmlns:office="{OFFICE_XML}:office:1.0" xmlns:table="{OFFICE_XML}:table:1.0"
- xmlns:of="{OFFICE_XML}:of:1.2" office:version="1.2"
- office:mimetype="application/vnd.oasis.opendocument.spreadsheet">
-<office:body><office:spreadsheet><table:table><table:table-row>
-<table:table-cell table:formula="of:={TEST_FORMULA.upper()}"/>
-</table:table-row></table:table></office:spreadsheet></office:body></office:document>"""
 
 
 def is_present() -> bool:
@@ -47,9 +30,8 @@ def install() -> None:
     if problem := _python_support_fault():
         raise BayesError(f"{problem.text} {problem.cure}")
     with TemporaryDirectory() as folder:
-        _change(
-            "add", "--force", extension.write_extension(Path(folder), extension.extension_files())
-        )
+        oxt = extension.write_extension(Path(folder), extension.extension_files())
+        _change("add", "--force", oxt)
 
 
 def uninstall() -> None:
@@ -64,7 +46,12 @@ def diagnose() -> Iterator[Finding]:
     owner = "all users, as root must" if office.repository_options() else "this user"
     yield fine(f"The extension is installed for {owner}, and runs {sys.executable}.")
     cure = "Calc loads an extension as it starts. Close LibreOffice, then run: bayes-xl doctor"
-    yield judge_answer(_calculate_test_sheet(), "Calc", cure)
+    yield judge_answer(answer_from_calc(), "Calc", cure)
+    if _is_venv_active():
+        yield doubt(
+            "This terminal's virtual environment would break LibreOffice's own Python.",
+            "Start LibreOffice from the menu, or from another terminal.",
+        )
 
 
 def _unopkg(command: str, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
@@ -75,9 +62,7 @@ def _change(command: str, *arguments: str | Path) -> None:
     done = _unopkg(command, *arguments)
     if done.returncode:
         said = " ".join(done.stdout.split())
-        raise BayesError(
-            f"LibreOffice refused. If it is open, close it and try again. It said: {said}"
-        )
+        raise BayesError(f"Close LibreOffice, if it is open, and try again. It said: {said}")
 
 
 def _listing() -> str | None:
@@ -110,14 +95,18 @@ def _python_support_fault() -> Finding | None:
     )
 
 
+def _is_venv_active() -> bool:
+    """On Linux, LibreOffice's Python takes its packages from the first python3 on the PATH."""
+    python = shutil.which("python3") if sys.platform == "linux" else None
+    return python is not None and (Path(python).parents[1] / "pyvenv.cfg").exists()
+
+
 def _extension_fault() -> Finding | None:
     listing = _listing()
     if listing is None:
         return fault("The extension is not installed.", INSTALL)
     if extension.version_of(extension.extension_files()) not in listing.split():
-        return fault(
-            "The extension is from another version of bayes-xl, or another Python.", INSTALL
-        )
+        return fault("The extension is from another version, or another Python.", INSTALL)
     return None
 
 
@@ -130,20 +119,3 @@ def _worker_fault() -> Finding | None:
     last_words = worker.stderr.strip().rpartition("\n")[2]
     cure = f"Install the bayes-xl package into {sys.executable} again, with pip."
     return fault(f"The worker does not start. {last_words}", cure)
-
-
-def _calculate_test_sheet() -> float | str:
-    """What Calc, with the user's own profile, makes of the test formula."""
-    with TemporaryDirectory() as folder:
-        sheet, result = Path(folder, "test.fods"), Path(folder, "result/test.fods")
-        sheet.write_text(TEST_SHEET, encoding="utf-8")
-        office.run(
-            "soffice", "--headless", "--convert-to", "fods", "--outdir", result.parent, sheet
-        )
-        # soffice exits with 0 even when it fails.
-        cell = ElementTree.parse(result).find(".//{*}table-cell") if result.exists() else None
-    if cell is None:
-        return "no answer"
-    if cell.get(f"{{{OFFICE_XML}:office:1.0}}value-type") == "float":
-        return float(cell.attrib[f"{{{OFFICE_XML}:office:1.0}}value"])
-    return "".join(cell.itertext()).strip()

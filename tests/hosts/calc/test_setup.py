@@ -65,6 +65,11 @@ def test_install_makes_formulas_work_and_can_be_repeated(bayes_xl, profile):
         assert book.get("A1") == 0.5
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere LibreOffice brings its own Python")
+def test_install_warns_against_starting_calc_from_an_active_environment(bayes_xl):
+    assert "Start LibreOffice from the menu" in bayes_xl("install")
+
+
 def test_uninstall_removes_ours_alone_and_can_be_repeated(bayes_xl, profile, tmp_path):
     with zipfile.ZipFile(tmp_path / "other.oxt", "w") as other:
         description = DESCRIPTION.format(version=1).replace(IDENTIFIER, "org.example.other")
