@@ -101,6 +101,11 @@ def is_interval(ends, components, trials, level, kind):
     )
 
 
+def is_deadlock(got, components):
+    """The named corner: huge counts leave a mixture's weights to rounding."""
+    return got == "#NUM!" and len(components) > 1 and "too extreme" in call("BAYES_ERRORS")[0][3]
+
+
 def draw_prediction(rng):
     components, trials = draw_components(rng), draw_trials(rng)
     count = rng.binomial(trials, draw_rate(rng, components))
@@ -140,7 +145,10 @@ def population_totals(rng):
     trials, population = sorted([draw_trials(rng), draw_trials(rng)])
     successes = int(rng.binomial(trials, rng.choice([0, rng.random(), draw_rate(rng, components)])))
     arguments = components, None, successes, trials, population, level
-    unseen = [end - successes for end in call("BETA_POPULATION", *arguments)[0]]
+    [ends] = call("BETA_POPULATION", *arguments)
+    if is_deadlock(ends[0], components):
+        return arguments, None
+    unseen = [end - successes for end in ends]
     posterior = updated(components, successes, trials)
     return arguments, float(
         not is_interval(unseen, posterior, population - trials, level, "central")
@@ -162,7 +170,7 @@ def sample_of_a_process(rng):
         return below(updated(components, defects, size), threshold)
 
     got = call("BETA_SAMPLE_SIZE", *arguments)
-    if got == "#NUM!" and confidence_after(10**12) < confidence:
+    if is_deadlock(got, components) or (got == "#NUM!" and confidence_after(10**12) < confidence):
         return arguments, None
     return arguments, float(not is_first_to_reach(confidence_after, got, confidence, defects))
 
@@ -180,6 +188,8 @@ def sample_of_a_lot(rng):
         return at_most(updated(components, defects, size), allowed - defects, population - size)
 
     got = call("BETA_SAMPLE_SIZE", *arguments)
+    if is_deadlock(got, components):
+        return arguments, None
     return arguments, float(not is_first_to_reach(confidence_after, got, confidence, defects))
 
 

@@ -18,7 +18,7 @@ from bayes_xl.core.priors.profile import Profile
 # that hides within a step is a mere shoulder on the way to a higher one.
 _SCAN_STEP = 0.5
 _LARGEST_SIZE = 2 * LARGEST_SHAPE
-_ROUGH_TOLERANCE = 1e-6  # a peak's height is then right to 1e-12 for each group
+_ROUGH_TOLERANCE = 1e-4  # of a last step, which leaves an error a thousand times smaller
 _TOLERANCE = 2e-8
 _BEND_STEP = 0.05  # short enough for three digits of the curvature, and long enough for rounding
 
@@ -51,7 +51,7 @@ def fit_beta(successes: Floats, trials: Floats) -> tuple[float, float] | NoFit:
     if np.isnan(slope).any():
         return NoFit.OUT_OF_RANGE
     rising = slope > -rounding  # so that rounding makes no peaks on the way to the limit
-    peaks = _find_peaks(profile, grid, rising)
+    peaks = _find_peaks(profile, grid, slope, rising)
     # Only groups within a factor of 100 of the last size can turn the slope upward beyond it.
     open_ended = rising[-1] or trials.max() > _LARGEST_SIZE / 100
     if len(peaks) == 1 and not open_ended:
@@ -73,13 +73,25 @@ def _sizes_to_scan(mixed_share: float) -> Floats:
     return np.linspace(first, last, int((last - first) / _SCAN_STEP) + 2)
 
 
-def _find_peaks(profile: Profile, grid: Floats, rising: Bools) -> Floats:
+def _find_peaks(profile: Profile, grid: Floats, slope: Floats, rising: Bools) -> Floats:
     """The log size of each peak. If the slope starts out falling, the first size counts as one."""
-    turns = np.flatnonzero(np.append(True, rising[:-1]) & ~rising)
-    low, high = grid[np.maximum(turns - 1, 0)], grid[turns]
-    return find_root(
-        lambda log_size, _: -profile.rough_slope(log_size)[0], low, high, tolerance=_ROUGH_TOLERANCE
-    )
+    after = np.flatnonzero(np.append(True, rising[:-1]) & ~rising)
+    before = np.maximum(after - 1, 0)
+    low, high = grid[before], grid[after]
+    start = low + (high - low) * slope[before] / (slope[before] - slope[after])
+
+    def excess(log_size: Floats, _: Indices) -> tuple[Floats, Floats]:
+        rough, _rounding, bend = _slope_and_bend(profile, log_size)
+        return -rough, bend
+
+    return find_root(excess, low, high, start=start, tolerance=_ROUGH_TOLERANCE)
+
+
+def _slope_and_bend(profile: Profile, log_size: Floats) -> tuple[Floats, Floats, Floats]:
+    """The rough slope, its rounding error, and how fast it falls."""
+    around = np.add.outer([-_BEND_STEP, 0, _BEND_STEP], log_size)
+    slope, rounding = (part.reshape(around.shape) for part in profile.rough_slope(around.ravel()))
+    return slope[1], rounding[1], (slope[0] - slope[2]) / (2 * _BEND_STEP)
 
 
 def _lost_beyond(profile: Profile, best_height: float) -> NoFit | None:
@@ -105,12 +117,12 @@ def _is_overdispersed(successes: Floats, trials: Floats) -> bool:
 
 
 def _polish(profile: Profile, peak: Floats) -> tuple[float, float] | NoFit:
-    """Newton's method on the exact slope, from one peak of the rough slope."""
-    (before, after), _ = profile.rough_slope(peak + np.array([-_BEND_STEP, _BEND_STEP]))
-    bend = np.array([before - after]) / (2 * _BEND_STEP)
+    """Newton's last steps to one peak: on the exact slope, unless the rough one is ample."""
 
     def excess(log_size: Floats, _: Indices) -> tuple[Floats, Floats]:
-        slope, rounding = profile.exact_slope(log_size)
+        slope, rounding, bend = _slope_and_bend(profile, log_size)
+        if not rounding < bend * _TOLERANCE / 100:
+            slope, rounding = profile.exact_slope(log_size)
         return np.where(rounding < bend * _TOLERANCE, -slope, np.nan), bend
 
     log_size = find_root(excess, peak - 1, peak + 1, start=peak, tolerance=_TOLERANCE)
