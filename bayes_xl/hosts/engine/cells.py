@@ -5,6 +5,8 @@ from typing import Any
 
 Position = tuple[int, int]  # The row and the column, both counted from 0.
 
+MOST_ARRAY_CELLS = 10_000  # Past this, formualizer gives #SPILL!.
+
 
 class Error(str):
     """A spreadsheet error such as #N/A, as opposed to text that reads the same."""

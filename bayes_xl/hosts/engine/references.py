@@ -113,3 +113,9 @@ def parse_area(sheet: str, address: str, shift: Position = (0, 0)) -> Area | Non
         return None
     rows, columns = rows or [0, ROWS - 1], columns or [0, COLUMNS - 1]
     return Area(sheet, min(rows), min(columns), max(rows), max(columns))
+
+
+def required_area(sheet: str, address: str) -> Area:
+    if (area := parse_area(sheet, address)) is None:
+        raise ValueError(f"{address} is not an address")
+    return area

@@ -9,6 +9,7 @@ import formualizer as fz
 
 from bayes_xl.functions import FUNCTIONS, call
 from bayes_xl.functions.refusals import VALUE
+from bayes_xl.functions.support import NOTHING_REFUSED
 from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.builtins.replacements import REPLACEMENTS, TOOLS
 from bayes_xl.hosts.engine.cells import Error, Position, Unsupported, Value, as_rows, stretch
@@ -59,7 +60,7 @@ def call_ours(name: str, *cells: Any) -> Any:
 
 _FUNCTIONS = REPLACEMENTS | TOOLS | {name: partial(call_ours, name) for name in FUNCTIONS}
 # As in a program that has just started. The refusals so far may come from another's workbook.
-_FUNCTIONS["BAYES_ERRORS"] = lambda: [["-", "-", "-", "No formula has been refused."]]
+_FUNCTIONS["BAYES_ERRORS"] = lambda: NOTHING_REFUSED
 
 
 class Workbench:

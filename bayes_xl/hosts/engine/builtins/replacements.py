@@ -12,7 +12,15 @@ from bayes_xl.functions.refusals import NA, NUM, VALUE
 from bayes_xl.hosts.engine.builtins import numbers
 from bayes_xl.hosts.engine.builtins.distributions import DISTRIBUTIONS
 from bayes_xl.hosts.engine.builtins.text import format_number, plain_format, ungrouped
-from bayes_xl.hosts.engine.cells import Error, Value, as_rows, flatten, stretch
+from bayes_xl.hosts.engine.cells import (
+    MOST_ARRAY_CELLS,
+    Error,
+    Unsupported,
+    Value,
+    as_rows,
+    flatten,
+    stretch,
+)
 
 
 def itemwise(change: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -91,6 +99,8 @@ def magnified(value: Value) -> Value:
 def in_cells(value: Any, *shape: float) -> Any:
     """A result as cells hold it, in that many rows and columns if they are given."""
     rows = stretch(value, *map(int, shape)) if shape else as_rows(value)
+    if len(rows) * len(rows[0]) > MOST_ARRAY_CELLS:
+        raise Unsupported(f"fills more than {MOST_ARRAY_CELLS:,} cells: copy one down instead")
     filled = [[0.0 if item is None else item for item in row] for row in rows]
     return filled[0][0] if len(filled) == len(filled[0]) == 1 else filled
 

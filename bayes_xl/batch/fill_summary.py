@@ -1,0 +1,81 @@
+"""The summary of a filled folder: a row for each workbook, with its named cells."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bayes_xl.books import styles
+from bayes_xl.books.book import Book
+from bayes_xl.books.formulas import Dialect
+from bayes_xl.books.reports.index import LINK, MOST_LINKS
+from bayes_xl.books.reports.listing import WIDEST, Heading, start_listing, text_width
+from bayes_xl.books.writing import write_book, write_constant
+from bayes_xl.hosts.engine import Error, Value
+from bayes_xl.hosts.engine.references import cell_area
+from bayes_xl.xlsx import Workbook
+from bayes_xl.xlsx.number_formats import shown, shows_date
+from bayes_xl.xlsx.values import DAYS_TO_1904
+
+
+class Column(NamedTuple):
+    header: str
+    values: Sequence[Value]
+    number_format: str = styles.GENERAL
+
+
+def write_summary(
+    template: Workbook, table: Path, names: list[str], columns: list[Column], path: Path
+) -> None:
+    if template.model.dates_from_1904:
+        columns = [_with_dates_from_1900(column) for column in columns]
+    columns = [Column("Workbook", names), *columns]
+
+    def write(worksheet: Any, formats: styles.Formats) -> None:
+        headings = [_heading(column) for column in columns]
+        start_listing(worksheet, formats, headings, len(names))
+        looks = [
+            formats(styles.LABEL if heading.is_text else styles.WORKING, column.number_format)
+            for heading, column in zip(headings, columns, strict=True)
+        ]
+        for row, name in enumerate(names, start=1):
+            for index, column in enumerate(columns):
+                write_constant(worksheet, row, index, column.values[row - 1], looks[index])
+            if row <= MOST_LINKS:
+                worksheet.write_url(row, 0, f"external:{name}", formats(LINK), name)
+        percentages = [
+            cell_area("", (1, index)).resized(len(names), 1).address
+            for index, column in enumerate(columns)
+            if column.number_format in (styles.PERCENT, styles.FINE_PERCENT)
+        ]
+        if percentages:
+            formats.mark_extremes(worksheet, percentages)
+
+    book = Book(f"Summary of {template.path.stem}", Dialect.VALUES)
+    book.streamed("Summary", len(names), write)
+    book.about(
+        f"To list the workbooks in this folder: {template.path.name}, "
+        f"filled in from each row of {table.name}.",
+        ["Each column is a named cell: first the inputs, then the results, then any others."],
+        ["The values are those that the workbooks had when they were written."],
+    )
+    write_book(book, path)
+
+
+def _heading(column: Column) -> Heading:
+    texts = [value for value in column.values if type(value) is str]
+    numbers = [value for value in column.values if isinstance(value, float)]
+    # The smallest and the largest are the widest. The General format fits itself to the column.
+    extremes = (min(numbers), max(numbers)) if numbers else ()
+    samples = [shown(number, column.number_format, False) for number in extremes]
+    if column.number_format == styles.GENERAL:
+        samples = [sample[:11] for sample in samples]
+    errors = [value for value in column.values if isinstance(value, Error)]
+    width = text_width([f"{column.header}  ", *texts, *samples, *errors], widest=2 * WIDEST)
+    return Heading(column.header, width, is_text=len(texts) > len(numbers))
+
+
+def _with_dates_from_1900(column: Column) -> Column:
+    if not shows_date(column.number_format):
+        return column
+    moved = [x + DAYS_TO_1904 if isinstance(x, float) else x for x in column.values]
+    return column._replace(values=moved)

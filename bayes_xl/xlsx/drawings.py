@@ -1,0 +1,113 @@
+"""The copies of cells' values that charts and text boxes keep, which previewers show."""
+
+import re
+from collections.abc import Callable, Iterator
+from html import unescape
+from typing import NamedTuple, Protocol
+
+from bayes_xl.hosts.engine import Value
+from bayes_xl.hosts.engine.references import Area, cell_area
+from bayes_xl.xlsx.markup import attributes_of, elements
+from bayes_xl.xlsx.package import Package
+from bayes_xl.xlsx.values import encoded, spelt
+from bayes_xl.xlsx.workbook import Workbook
+
+# A chart's reference to cells, and the copy of their values that follows it.
+_CACHED = re.compile(
+    r"<(?:\w+:)?f>(?P<reference>[^<]*)</(?:\w+:)?f>\s*"
+    r"(?P<cache><(?P<tag>(?:\w+:)?\w+Cache)>.*?</(?P=tag)>)",
+    re.DOTALL,
+)
+_FORMAT_CODE, _POINT_COUNT = elements("formatCode"), elements("ptCount")
+_SHAPE, _FIELD, _TEXT = elements("sp"), elements("fld"), elements("t")
+_OTHER_WORKBOOK = re.compile(r"\[[1-9]\d*\]")
+_MOST_POINTS = 100_000
+
+
+class Cells(Protocol):
+    def value(self, cell: Area) -> Value: ...
+
+    def text(self, cell: Area) -> str: ...
+
+
+class _Copy(NamedTuple):
+    """Where a copy stands in a part's text, and what writes it anew."""
+
+    start: int
+    end: int
+    write: Callable[[Cells], str]
+
+
+class Drawing:
+    """A chart, or the shapes on a sheet. `copies` holds those that can go stale."""
+
+    def __init__(
+        self, book: Workbook, sheet: str, part: str, can_change: Callable[[Area], bool]
+    ) -> None:
+        self._text = book.package.parts[part].decode()
+        self._model, self._sheet, self._can_change = book.model, sheet, can_change
+        self.copies = sorted([*self._caches(), *self._text_boxes()], key=lambda copy: copy.start)
+
+    def with_values(self, cells: Cells) -> str:
+        pieces: list[str] = []
+        done = 0
+        for start, end, write in self.copies:
+            pieces += self._text[done:start], write(cells)
+            done = end
+        return "".join(pieces) + self._text[done:]
+
+    def _caches(self) -> Iterator[_Copy]:
+        for found in _CACHED.finditer(self._text):
+            reference = unescape(found["reference"])
+            area = self._model.area(reference, self._sheet)
+            if self._can_change(area) if area else not _OTHER_WORKBOOK.search(reference):
+                yield _Copy(*found.span("cache"), _cache_writer(found["tag"], found["cache"], area))
+
+    def _text_boxes(self) -> Iterator[_Copy]:
+        for shape in _SHAPE.finditer(self._text):
+            area = self._model.area(unescape(attributes_of(shape).get("textlink", "")), self._sheet)
+            field = _FIELD.search(self._text, *shape.span())
+            text = field and _TEXT.search(self._text, *field.span())
+            if area and text and self._can_change(area):
+                yield _Copy(*text.span(), _text_writer(text["prefix"], area.resized(1, 1)))
+
+
+def drawing_parts(package: Package, part: str, depth: int = 3) -> Iterator[str]:
+    """A sheet's shapes, the charts among them, and the shapes on those."""
+    for link in package.links(part, "drawing", "chart", "chartUserShapes") if depth else ():
+        yield link.part
+        yield from drawing_parts(package, link.part, depth - 1)
+
+
+def _text_writer(prefix: str, cell: Area) -> Callable[[Cells], str]:
+    return lambda cells: f"<{prefix}t>{encoded(cells.text(cell))}</{prefix}t>"
+
+
+def _cache_writer(tag: str, old: str, area: Area | None) -> Callable[[Cells], str]:
+    """The copy is optional, so it is dropped unless it comes from one plain row or column."""
+    count = _POINT_COUNT.search(old)
+    if not (area and count and min(area.shape) == 1 and max(area.shape) <= _MOST_POINTS):
+        return lambda cells: ""
+    if tag.endswith("multiLvlStrCache"):
+        return lambda cells: ""
+    p, code = count["prefix"], _FORMAT_CODE.search(old)
+    sources = [cell_area(area.sheet, position) for position in area.positions()]
+    opening = f'<{tag}>{code[0] if code else ""}<{p}ptCount val="{len(sources)}"/>'
+    point = _number if tag.endswith("numCache") else _label
+
+    def write(cells: Cells) -> str:
+        texts = enumerate(point(cells, source) for source in sources)
+        points = (f'<{p}pt idx="{i}"><{p}v>{text}</{p}v></{p}pt>' for i, text in texts if text)
+        return f"{opening}{''.join(points)}</{tag}>"
+
+    return write
+
+
+def _number(cells: Cells, cell: Area) -> str:
+    """An error or text leaves a gap, and not a 0."""
+    value = cells.value(cell)
+    return spelt(value)[1] if isinstance(value, float) else ""
+
+
+def _label(cells: Cells, cell: Area) -> str:
+    return encoded(cells.text(cell))

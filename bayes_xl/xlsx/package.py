@@ -1,0 +1,93 @@
+"""The zip file of XML parts that an xlsx file is."""
+
+import io
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+from bayes_xl.errors import BayesError
+
+MOST_BYTES = 1_000_000_000  # unpacked
+# Excel keeps both a workbook with a password and an .xls in a "compound file", which starts so.
+_COMPOUND_FILE = bytes.fromhex("d0cf11e0")
+_QUICK_COMPRESSION = 2
+
+
+class Link(NamedTuple):
+    """One part's relationship to another. `kind` is such as "worksheet" or "chart"."""
+
+    id: str
+    kind: str
+    part: str
+
+
+class Package:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with path.open("rb") as file:
+            if file.read(len(_COMPOUND_FILE)) == _COMPOUND_FILE:
+                raise BayesError(
+                    f"{path} has a password or is an old .xls file. "
+                    "Save a copy as .xlsx with no password."
+                )
+            with self.reading(), zipfile.ZipFile(file) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MOST_BYTES:
+                    raise BayesError(f"{path} unpacks to over 1 GB, which is too large.")
+                self.parts = {name: archive.read(name) for name in archive.namelist()}
+        self._spellings = {name.lower(): name for name in self.parts}
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Blame the file for whatever is missing or malformed in it."""
+        try:
+            yield
+        except BayesError:
+            raise
+        except (
+            *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+            *(ElementTree.ParseError, LookupError, ValueError),
+        ) as error:
+            raise BayesError(
+                f"{self.path} is damaged, or is not an .xlsx or .xlsm workbook. "
+                "Open it in a spreadsheet program, and save a copy as .xlsx."
+            ) from error
+
+    def xml(self, part: str) -> ElementTree.Element:
+        return ElementTree.fromstring(self.parts[part])
+
+    def links(self, part: str, *kinds: str) -> list[Link]:
+        """The links from a part, or from the package itself for "", to parts of these kinds."""
+        links = []
+        listed = links_part(part)
+        for link in self.xml(listed) if listed in self.parts else ():
+            kind = link.attrib["Type"].rpartition("/")[2]
+            if kind in kinds and link.get("TargetMode") != "External":
+                target = posixpath.join("/", posixpath.dirname(part), link.attrib["Target"])
+                name = posixpath.normpath(target).lstrip("/").lower()
+                found = self._spellings.get(name) or self._spellings.get(unquote(name), name)
+                links.append(Link(link.attrib["Id"], kind, found))
+        return links
+
+
+def links_part(part: str) -> str:
+    """The part that lists the links from a part."""
+    folder, name = posixpath.split(part)
+    return posixpath.join(folder, "_rels", f"{name}.rels")
+
+
+def zipped(parts: Mapping[str, bytes], after: bytes = b"") -> bytes:
+    """A zip file of these parts, after those of another zip file, which are not packed again."""
+    file = io.BytesIO(after)
+    with zipfile.ZipFile(file, "a") as archive:
+        for name, content in parts.items():
+            # A ZipInfo has a fixed date, so the same parts give the same bytes.
+            archive.writestr(
+                zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, _QUICK_COMPRESSION
+            )
+    return file.getvalue()

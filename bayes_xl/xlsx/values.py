@@ -1,0 +1,79 @@
+"""How a file spells the value of a cell."""
+
+import math
+import re
+from datetime import date, datetime, time, timedelta
+from html import escape
+from xml.etree.ElementTree import Element
+
+from bayes_xl.hosts.engine import Error, Value
+
+LONGEST_TEXT = 32_767
+DAYS_TO_1904 = 1462
+
+_CODE = re.compile("_x([0-9A-Fa-f]{4})_")
+# What XML cannot hold, and an underscore that would be taken for the start of a code.
+_NEEDS_CODE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_NEWER_ERRORS = ("#SPILL!", "#CALC!")
+
+
+def decoded(text: str) -> str:
+    """Text with codes such as _x000D_ turned back into characters."""
+    if "_x" not in text:
+        return text
+    halves = _CODE.sub(lambda code: chr(int(code[1], 16)), text)
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def encoded(text: str) -> str:
+    return escape(_NEEDS_CODE.sub(lambda found: f"_x{ord(found[0]):04X}_", text), quote=False)
+
+
+def rich_text(item: Element) -> str:
+    """The text of a shared or inline string, without its formatting and pronunciation."""
+    runs = item.findall("{*}t") + item.findall("{*}r/{*}t")
+    return decoded("".join(run.text or "" for run in runs))
+
+
+def serial(moment: date | time | timedelta, dates_from_1904: bool) -> float:
+    """A date or a time as the number of days that a cell holds."""
+    if isinstance(moment, time):
+        moment = datetime.combine(date.min, moment, tzinfo=None) - datetime.min
+    if isinstance(moment, timedelta):
+        return moment / timedelta(days=1)
+    clock = moment.time() if isinstance(moment, datetime) else time()
+    days = (datetime.combine(moment, clock) - datetime(1899, 12, 30)) / timedelta(days=1)
+    if dates_from_1904:
+        return days - DAYS_TO_1904
+    return days - 1 if days < 61 else days  # Excel counts a 29 February 1900.
+
+
+def read_value(kind: str, text: str, strings: list[str], dates_from_1904: bool) -> Value:
+    """The value that a cell's type and text stand for."""
+    match kind:
+        case "n":
+            if not math.isfinite(number := float(text)):
+                raise ValueError(f"{text} is no number")
+            return number
+        case "s":
+            return strings[int(text)]
+        case "b":
+            return text in ("1", "true")
+        case "e":
+            return Error(text)
+        case "d":
+            moment = datetime.fromisoformat(text) if "-" in text else time.fromisoformat(text)
+            return serial(moment, dates_from_1904)
+    return decoded(text)
+
+
+def spelt(value: float | str | bool) -> tuple[str, str]:
+    """The type attribute and the text for a value."""
+    if isinstance(value, bool):
+        return ' t="b"', str(int(value))
+    if isinstance(value, Error):
+        # Excel too stores #VALUE! for these, which it works out again on opening.
+        return ' t="e"', "#VALUE!" if value in _NEWER_ERRORS else value
+    if isinstance(value, str):
+        return ' t="str"', encoded(value)
+    return "", repr(value + 0.0).removesuffix(".0")

@@ -1,0 +1,129 @@
+"""Reads a workbook's sheets, names and tables."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from bayes_xl.errors import BayesError
+from bayes_xl.hosts.engine import Model
+from bayes_xl.hosts.engine.model import Table
+from bayes_xl.hosts.engine.references import Area, required_area
+from bayes_xl.xlsx.number_formats import GENERAL, read_number_formats
+from bayes_xl.xlsx.package import Package
+from bayes_xl.xlsx.sheet_text import SheetText
+from bayes_xl.xlsx.values import decoded, rich_text
+from bayes_xl.xlsx.worksheet import Worksheet
+
+SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm")
+
+
+class Workbook:
+    """Raises BayesError for a file that is damaged, or that cannot be calculated.
+
+    `names` has the defined names that a user sees, each with its cells if it stands for some.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.suffix = path.suffix if path.suffix.lower() in SUFFIXES else SUFFIXES[0]
+        self.package = Package(path)
+        with self.package.reading():
+            self.part = self.package.links("", "officeDocument")[0].part
+            root = self.package.xml(self.part)
+            if _is_on(root, "calcPr", "fullPrecision") is False:
+                raise BayesError(
+                    f'{path} has "Set precision as displayed" on, which bayes-xl cannot follow. '
+                    "Turn it off, and use ROUND where it matters."
+                )
+            dates_from_1904 = bool(_is_on(root, "workbookPr", "date1904"))
+            self.sheet_parts = self._sheet_parts(root)
+            self.sheets = self._worksheets(dates_from_1904)
+            self._number_formats = read_number_formats(self.package, self.part)
+            self._texts: dict[str, SheetText] = {}
+            names = self._names(root)
+            self.model = Model(
+                sheets={name: sheet.cells for name, sheet in self.sheets.items()},
+                names={name: decoded(element.text or "") for name, element in names.items()},
+                tables=self._tables(),
+                hidden_rows={name: sheet.hidden_rows for name, sheet in self.sheets.items()},
+                dates_from_1904=dates_from_1904,
+            )
+            self.names = {
+                name: self.model.area(self.model.names[name], name.rpartition("!")[0])
+                for name, element in names.items()
+                if element.get("hidden") not in ("1", "true")
+                and not element.attrib["name"].startswith("_xl")  # Print areas and the like.
+            }
+
+    def is_calculated(self, cell: Area) -> bool:
+        return cell.corner in self.sheets[cell.sheet].stored
+
+    def number_format(self, cell: Area) -> str:
+        with self.package.reading():
+            return self._number_formats.get(self.text(cell.sheet).style(cell.corner), GENERAL)
+
+    def text(self, sheet: str) -> SheetText:
+        if sheet not in self._texts:
+            self._texts[sheet] = SheetText(self.package.parts[self.sheet_parts[sheet]])
+        return self._texts[sheet]
+
+    def _sheet_parts(self, root: Element) -> dict[str, str]:
+        """The part of each sheet, chart sheets included."""
+        kinds = "worksheet", "chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet"
+        parts = {link.id: link.part for link in self.package.links(self.part, *kinds)}
+        return {
+            decoded(sheet.attrib["name"]): parts.get(link, "")  # A VBA module's sheet has none.
+            for sheet in root.findall("{*}sheets/{*}sheet")
+            for key, link in sheet.items()
+            if key.endswith("}id")
+        }
+
+    def _worksheets(self, dates_from_1904: bool) -> dict[str, Worksheet]:
+        package = self.package
+        strings = [
+            rich_text(item)
+            for link in package.links(self.part, "sharedStrings")
+            for item in package.xml(link.part).findall("{*}si")
+        ]
+        with_cells = {link.part for link in package.links(self.part, "worksheet")}
+        sheets = {
+            name: Worksheet(name, package.parts[part], strings, dates_from_1904)
+            for name, part in self.sheet_parts.items()
+            if part in with_cells
+        }
+        if not sheets:
+            raise ValueError("no sheets")
+        return sheets
+
+    def _names(self, root: Element) -> dict[str, Element]:
+        order = list(self.sheet_parts)
+        names = {}
+        for element in root.findall("{*}definedNames/{*}definedName"):
+            owner = element.get("localSheetId")
+            prefix = "" if owner is None else f"{order[int(owner)]}!"
+            names[prefix + decoded(element.attrib["name"])] = element
+        return names
+
+    def _tables(self) -> tuple[Table, ...]:
+        return tuple(
+            _table(sheet, self.package.xml(link.part))
+            for sheet in self.sheets
+            for link in self.package.links(self.sheet_parts[sheet], "table")
+        )
+
+
+def _table(sheet: str, root: Element) -> Table:
+    columns = root.findall("{*}tableColumns/{*}tableColumn")
+    return Table(
+        root.attrib["displayName"],
+        required_area(sheet, root.attrib["ref"]),
+        tuple(decoded(column.attrib["name"]) for column in columns),
+        header_rows=int(root.get("headerRowCount", 1)),
+        total_rows=int(root.get("totalsRowCount", 0)),
+    )
+
+
+def _is_on(root: Element, tag: str, attribute: str) -> bool | None:
+    """One of the workbook's switches, or None if the file leaves it at its default."""
+    element = root.find(f"{{*}}{tag}")
+    setting = None if element is None else element.get(attribute)
+    return None if setting is None else setting in ("1", "true")

@@ -1,0 +1,82 @@
+"""Reads the constants and formulas of a sheet."""
+
+import io
+from xml.etree.ElementTree import Element, iterparse
+
+from bayes_xl.errors import BayesError
+from bayes_xl.hosts.engine import Content, Formula, Position, Value
+from bayes_xl.hosts.engine.cells import MOST_ARRAY_CELLS
+from bayes_xl.hosts.engine.references import Area, cell_area, cell_position, required_area
+from bayes_xl.xlsx.values import decoded, read_value, rich_text
+
+
+class Worksheet:
+    """`stored` has the value that the file holds for each cell that a formula fills."""
+
+    def __init__(self, name: str, xml: bytes, strings: list[str], dates_from_1904: bool) -> None:
+        self.name = name
+        self.cells: dict[Position, Content] = {}
+        self.stored: dict[Position, Value] = {}
+        self.hidden_rows: set[int] = set()
+        self._strings, self._dates_from_1904 = strings, dates_from_1904
+        self._shared: dict[str, Formula] = {}
+        self._arrays: list[Area] = []
+
+        row = -1
+        for _, element in iterparse(io.BytesIO(xml)):
+            if element.tag.endswith("main}row"):
+                row = int(element.get("r", row + 2)) - 1
+                self._read_row(row, element)
+                element.clear()
+        for array in self._arrays:
+            for position in array.positions()[1:]:
+                filled = self.cells.pop(position, None)
+                self.stored[position] = None if isinstance(filled, Formula) else filled
+
+    def _read_row(self, row: int, element: Element) -> None:
+        if element.get("hidden") in ("1", "true"):
+            self.hidden_rows.add(row)
+        namespace = element.tag.removesuffix("row")
+        column = -1
+        for cell in element.findall(f"{namespace}c"):
+            address = cell.get("r")
+            column = cell_position(address)[1] if address else column + 1
+            value = self._value(cell, namespace)
+            written = cell.find(f"{namespace}f")
+            if written is not None and (formula := self._formula(written, cell, (row, column))):
+                self.cells[row, column], self.stored[row, column] = formula, value
+            elif value is not None:
+                self.cells[row, column] = value
+
+    def _value(self, cell: Element, namespace: str) -> Value:
+        if (inline := cell.find(f"{namespace}is")) is not None:
+            return rich_text(inline)
+        kind, text = cell.get("t", "n"), cell.findtext(f"{namespace}v")
+        if not text:
+            return "" if kind == "str" else None
+        return read_value(kind, text, self._strings, self._dates_from_1904)
+
+    def _formula(self, written: Element, cell: Element, position: Position) -> Formula | None:
+        kind, text = written.get("t"), decoded(written.text or "")
+        if kind == "dataTable":
+            raise BayesError(
+                f"{cell_area(self.name, position)} is in a what-if data table, "
+                "which bayes-xl cannot calculate. Write its cells as formulas."
+            )
+        if kind == "shared":
+            if text:
+                self._shared[written.attrib["si"]] = Formula(text, origin=position)
+            return self._shared[written.attrib["si"]]
+        if not text:  # Excel marks the cells that an array fills with an empty formula.
+            return None
+        if kind != "array":
+            return Formula(text)
+        area = required_area(self.name, written.attrib["ref"])
+        if area.shape[0] * area.shape[1] > MOST_ARRAY_CELLS:
+            raise BayesError(
+                f"{area} is one formula that fills more than {MOST_ARRAY_CELLS:,} cells. "
+                "Copy a formula down the column instead."
+            )
+        self._arrays.append(area)
+        # Only a formula that spills has "cell metadata".
+        return Formula(text, spills=True) if "cm" in cell.attrib else Formula(text, area.shape)
