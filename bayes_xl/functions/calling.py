@@ -1,6 +1,9 @@
 """Calls a function with cell values, and gives cell values. Every host comes in here."""
 
+import gc
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import zip_longest
 from typing import Any
 
@@ -76,5 +79,18 @@ def _as_cells(outcome: Outcome) -> Result:
     cells = np.concatenate(outcome.values, axis)
     if outcome.errors:
         cells = np.where(np.isnan(cells), np.concatenate(outcome.errors, axis), cells)
-    result: Result = cells.item() if cells.size == 1 else cells.tolist()
+    with _collector_paused():
+        result: Result = cells.item() if cells.size == 1 else cells.tolist()
     return result
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Making a list for each row sets off the garbage collector, at four times the lists' cost."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()

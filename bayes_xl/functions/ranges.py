@@ -51,8 +51,17 @@ class Range:
                 numbers = np.atleast_2d(cells).astype(float, copy=False)
                 return cls(numbers, np.zeros(numbers.shape, np.int32))
             cells = cells.tolist()
-        rows = _as_rows(name, cells)
-        return cls.from_cells(list(chain.from_iterable(rows)), width=len(rows[0]))
+        if not isinstance(cells, RANGE_TYPES):
+            return cls.from_cells([cells], width=1)
+        if not (len(cells) and isinstance(cells[0], RANGE_TYPES)):
+            cells = [cells]
+        width = len(cells[0])
+        try:
+            flat = _flatten(cells, width)
+        except (TypeError, ValueError):
+            reason = f"the rows of {name} differ in length"
+            raise Refused(Refusal(VALUE, name, "a range", reason)) from None
+        return cls.from_cells(flat, width) if flat else cls.from_cells([None], width=1)
 
     @classmethod
     def from_cells(cls, cells: list[Any], width: int) -> Self:
@@ -108,14 +117,13 @@ class Range:
         return ", ".join(parts)
 
 
-def _as_rows(name: str, cells: Any) -> Any:
-    if not isinstance(cells, RANGE_TYPES):
-        return [[cells]]
-    kinds = {issubclass(kind, RANGE_TYPES) for kind in set(map(type, cells))}
-    rows = cells if True in kinds else [cells]
-    if len(kinds) > 1 or len(set(map(len, rows))) > 1:
-        raise Refused(Refusal(VALUE, name, "a range", f"the rows of {name} differ in length"))
-    return rows if len(rows[0]) else [[None]]
+def _flatten(rows: Any, width: int) -> list[Any]:
+    """The cells, row by row. Rows of another width raise."""
+    if width == 1:  # the usual long range, which this reads several times faster
+        return [cell for [cell] in rows]
+    if set(map(len, rows)) != {width}:
+        raise ValueError
+    return list(chain.from_iterable(rows))
 
 
 def drop_trailing_blanks(ranges: dict[str, Range]) -> dict[str, Range]:
