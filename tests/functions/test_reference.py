@@ -1,0 +1,22 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from bayes_xl.functions import FUNCTIONS
+from bayes_xl.functions.reference import reference_page
+from bayes_xl.hosts.engine import Formula, evaluate
+from tests.cases import near
+
+PAGE = (Path(__file__).parents[2] / "docs/functions.md").read_text(encoding="utf-8")
+
+
+def test_the_committed_page_is_up_to_date():
+    assert reference_page() == PAGE, "run: python -m bayes_xl.functions.reference docs/functions.md"
+
+
+@pytest.mark.parametrize("name", [name for name, f in FUNCTIONS.items() if f.arguments])
+def test_the_example_as_printed_gives_the_values_under_it(name):
+    formula, shown = re.search(rf"```text\n(={name}\(.*)\n([^`]*)```", PAGE).groups()
+    values = evaluate({"Sheet": {(0, 0): Formula(formula, spills=True)}})["Sheet"]
+    assert [values[cell] for cell in sorted(values)] == near(list(map(float, shown.split())), 5e-6)
