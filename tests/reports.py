@@ -4,6 +4,7 @@ import csv
 from itertools import takewhile
 
 import openpyxl
+import pytest
 
 SITES = [
     ("site", "successes", "trials"),
@@ -56,6 +57,10 @@ def tables_with(rows, header):
     """The Summary's tables that have this column, each as records."""
     starts = (number for number, row in enumerate(rows) if header in row[1:])
     return [records(list(takewhile(lambda row: row[0], rows[start:]))) for start in starts]
+
+
+def near(value):
+    return pytest.approx(value, rel=1e-9, abs=1e-15) if isinstance(value, float) else value
 
 
 def is_error(value):

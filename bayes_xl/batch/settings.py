@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal, DecimalException
 
 import numpy as np
 
@@ -31,7 +31,7 @@ def read_share(option: str, typed: float | str, domain: Number) -> float:
     try:
         # In decimal, so that 2.9% is exactly the 0.029 that a user would type.
         value = float(Decimal(text.removesuffix("%")) / (100 if text.endswith("%") else 1))
-    except InvalidOperation:
+    except DecimalException:
         raise UsageError(f"{option} is {text!r}: write it as 0.95 or 95%.") from None
     if not domain.holds(value):
         advice = f"it must be {domain.wording}" if text.endswith("%") else domain.advice(value)

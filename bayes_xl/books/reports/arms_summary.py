@@ -65,7 +65,13 @@ def summarise_arms(frame: Frame, arms: Arms) -> None:
     else:
         frame.headline(verdict)
         frame.finding(_against_control(frame, arms, pooled, leader))
-    frame.finding(moves(join("the P(best) of ", pooled.name(leader)), chances))
+    # A lead that is no finding gets no figure here either.
+    is_finding = xl.INDEX(pooled.comparison.finding.all, leader).differs(TOO_FEW)
+    subject = join(
+        "the pooled " if pooled.groups_led else "the ", "P(best) of ", pooled.name(leader)
+    )
+    see_table = "See below how the lead depends on the prior."
+    frame.finding(xl.IF(is_finding, moves(subject, chances), see_table))
     for rule in rules.FEWEST_TRIALS, rules.NEUTRAL_WEIGHT, rules.LARGEST_DROP:
         frame.add_rule(rule)
 
@@ -185,12 +191,15 @@ def _against_control(frame: Frame, arms: Arms, pooled: Pooled, leader: Expr) -> 
     finding = xl.INDEX(comparison.finding.all, leader)
     smallest = xl.MATCH(xl.MIN(trials), trials, 0)
     doubt = sentence(
-        "{arm} has only {trials} trials, so the prior decides the lead, and not the data.",
+        "{arm} has only {trials} trial{s}, so the lead owes too much to the prior.",
+        s=xl.IF(xl.MIN(trials).equals(1), "", "s"),
         arm=pooled.name(smallest),
         trials=count(xl.MIN(trials)),
     )
     if not arms.has_control:
-        return join("The control has no rows here. ", xl.IF(finding.equals(TOO_FEW), doubt, ""))
+        return join(
+            "The control has no rows here.", xl.IF(finding.equals(TOO_FEW), join(" ", doubt), "")
+        )
     lift = sentence(
         "{pooled}{arm} has a lift over it of {lower} to {upper}, with {level} probability.",
         pooled="Pooled, " if pooled.groups_led else "",
@@ -221,9 +230,12 @@ def _describe_groups(
     contested = Known(xl.ROUND(xl.SUM(best.all), 0), int((np.diff(arms.edges) > 1).sum()))
     groups = page.working("Groups with arms to compare", contested, COUNT)
     rival = page.working("Place of the arm that leads most", xl.MATCH(xl.MAX(led.all), led.all, 0))
-    leads_pooled = xl.INDEX(pooled.comparison.finding.all, leader).differs("")
+    leads_pooled = rules.leads(xl.MAX(pooled.comparison.best.all), pooled.comparison.best.all)
     most = xl.AND(leads_pooled, rival.differs(leader), xl.MAX(led.all) > groups / 2)
     reversal = page.working("Most groups point the other way", most, name="Reversal")
+    for cell in pooled.comparison.finding.cells:  # no arm wins against most of its groups
+        assert cell.content is not None
+        cell.content = xl.SUBSTITUTE(cell.content, xl.IF(reversal, WINNER, LEADS), LEADS)
 
     terms = {"arm": pooled.name(leader), "rival": pooled.name(rival), "groups": count(groups)}
     reversed_headline = sentence(
@@ -233,7 +245,7 @@ def _describe_groups(
         **terms,
     )
     paradox = sentence(
-        "{arm} leads only when the groups are pooled, as in Simpson's paradox. "
+        "Pooled, {arm} leads, yet most groups disagree, as in Simpson's paradox. "
         "Judge each group by itself: there is no overall winner.",
         **terms,
     )

@@ -1,19 +1,21 @@
 """The values of whole columns, straight from the functions: the engine goes a cell at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 
 from bayes_xl.books.cells import Cell
-from bayes_xl.books.formulas import Call, Expr, Known, Literal, Scope, xl
+from bayes_xl.books.formulas import ROW, Call, Expr, Known, Literal, Scope, xl
 from bayes_xl.books.reports.model import Integers
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.compare.best import best_of
 from bayes_xl.functions.answering import answer
 from bayes_xl.functions.ranges import Range
 
+ROW_ABOVE = "{above}"  # stands for the number of the row above, in a `known_column`
 ROWS_AT_ONCE = 100_000  # bounds the memory that a function's working arrays take
 
 
@@ -25,6 +27,19 @@ class Valued(Expr):
 
     def text(self, scope: Scope) -> str:
         return self.parts[0].text(scope)
+
+
+class _Repeated(Expr):
+    """A formula for every row of a table, spelt out only once. It must read no typed cell."""
+
+    def __init__(self, formula: Expr) -> None:
+        self._spelling = cache(formula.text)
+        self.binding = formula.binding
+
+    def text(self, scope: Scope) -> str:
+        spelling = self._spelling(Scope(scope.dialect, scope.sheet))
+        assert scope.row is not None
+        return spelling.replace(ROW, str(scope.row + 1)).replace(ROW_ABOVE, str(scope.row))
 
 
 def calculate(call: Call, rows: Integers | None = None) -> list[Floats]:
@@ -71,6 +86,12 @@ def known(formula: Expr, value: Any) -> Known:
     if value != value:
         return Known(formula, xl.NA())
     return Known(formula, value.item() if isinstance(value, np.generic) else value)
+
+
+def known_column(formula: Expr, values: Iterable[Any]) -> list[Known]:
+    """The cells of a column that has one formula, of built-in functions only."""
+    repeated = _Repeated(formula)
+    return [known(repeated, value) for value in values]
 
 
 def _operand(part: Any) -> Any:

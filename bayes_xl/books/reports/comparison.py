@@ -93,6 +93,11 @@ def chance_under(
     return xl.INDEX(fn.BETA_BEST(posteriors, None, inputs.lower_is_better), place, 1)
 
 
+def leads(chance: Expr, chances: Expr) -> Expr:
+    """Whether a P(best) is the highest of its group's, with no tie."""
+    return xl.ROUND(chance - xl.LARGE(chances, 2), TIE_DIGITS) > 0
+
+
 def prior_at(rate: Expr, weight: Expr) -> tuple[Expr, Expr]:
     """Alpha and beta of the prior with that mean and worth, as near as the functions allow."""
     return xl.MAX(SHAPE.low, weight * rate), xl.MAX(SHAPE.low, weight * (1 - rate))
@@ -128,7 +133,7 @@ def _finding(best: Column, estimates: Estimates, peers: Peers, inputs: Inputs) -
     neutral = prior_at(xl.SUM(successes) / xl.SUM(trials), NEUTRAL_WEIGHT.cell)
     drop = best - chance_under(neutral, successes, trials, peers.place, inputs)
     return cases(
-        (xl.ROUND(best - xl.LARGE(peers.group(best), 2), TIE_DIGITS) <= 0, ""),
+        (xl.NOT(leads(best, peers.group(best))), ""),
         (xl.MIN(trials) < FEWEST_TRIALS.cell, TOO_FEW),
         (drop > LARGEST_DROP.cell, TOO_FEW),
         (best >= inputs.level, WINNER),

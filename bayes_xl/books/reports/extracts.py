@@ -6,21 +6,25 @@ deletion can put a number under the wrong name.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from xlsxwriter.utility import xl_col_to_name
 
-from bayes_xl.books.cells import Cell, Column
-from bayes_xl.books.formulas import Expr, Known, Scope, join, xl
+from bayes_xl.books.cells import Column
+from bayes_xl.books.formulas import Expr, Raw, Scope, join, xl
 from bayes_xl.books.guards import guarded
-from bayes_xl.books.reports.calculating import known
+from bayes_xl.books.reports.calculating import ROW_ABOVE, known_column
 from bayes_xl.books.reports.estimates import Estimates, style_of
-from bayes_xl.books.reports.results import FIRST_ROW, Results
+from bayes_xl.books.reports.results import Results
+from bayes_xl.books.reports.streaming import FIRST_ROW
 from bayes_xl.books.styles import COUNT, GENERAL
 from bayes_xl.books.table import Table
 from bayes_xl.core.arrays import Floats
 
 LONGEST_NAME = 36
 MOST_SHOWN = 20
+UNNAMED, BETWEEN = "Results row ", " / "
 
 
 @dataclass(frozen=True)
@@ -29,11 +33,10 @@ class Extract:
 
     table: Table
     rows: Column
-    entries: Sequence[int]
+    entries: list[int]
 
     def repeat(self, header: str, column: Column, number_format: str = GENERAL) -> Column:
-        cells = [known(self._lookup(column), column.values[entry]) for entry in self.entries]
-        return self.table.add(header, cells, style_of(header), number_format)
+        return self._add(header, self._lookup(column), column.values[self.entries], number_format)
 
     def repeat_estimates(
         self, estimates: Estimates
@@ -50,17 +53,29 @@ class Extract:
     def repeat_unless_blank(self, header: str, column: Column, number_format: str) -> Column:
         """The same for a column with blanks, which a plain lookup would show as 0."""
         lookup = xl.IF(self._lookup(column).equals(""), "", self._lookup(column))
-        values = (column.values[entry] for entry in self.entries)
-        cells = [known(lookup, value if value == value else "") for value in values]
-        return self.table.add(header, cells, style_of(header), number_format)
+        values = [value if value == value else "" for value in column.values[self.entries]]
+        return self._add(header, lookup, values, number_format)
 
     def fill_names(self, names: Column, labels: Sequence[Column]) -> None:
         """Name each row by its labels or, with none, by its number."""
-        for cell, entry in zip(names.cells, self.entries, strict=True):
-            texts = [Known(self._lookup(label) & "", label.values[entry]) for label in labels]
-            parts = [clipped(text, LONGEST_NAME // min(2, len(texts))) for text in texts]
-            separated = [term for part in parts for term in (" / ", part)][1:]
-            cell.content = join(*separated) if parts else join("Results row ", self.rows)
+        formula = join(UNNAMED, self.rows)
+        texts = [f"{UNNAMED}{FIRST_ROW + entry}" for entry in self.entries]
+        if labels:
+            letters = LONGEST_NAME // min(2, len(labels))
+            parts = [clipped(self._lookup(label), letters) for label in labels]
+            formula = join(*[term for part in parts for term in (BETWEEN, part)][1:])
+            texts = [
+                BETWEEN.join(_clipped_text(label.values[entry], letters) for label in labels)
+                for entry in self.entries
+            ]
+        for cell, content in zip(names.cells, known_column(formula, texts), strict=True):
+            cell.content = content
+
+    def _add(self, header: str, formula: Expr, values: Any, number_format: str) -> Column:
+        cells = known_column(formula, values)
+        column = self.table.add(header, cells, style_of(header), number_format)
+        column.values = values
+        return column
 
     def _lookup(self, column: Column) -> Expr:
         return xl.INDEX(column.all, self.rows - _header_row(column))
@@ -71,6 +86,12 @@ def clipped(text: Expr, letters: int = LONGEST_NAME) -> Expr:
     return xl.CLEAN(xl.IF(xl.LEN(text) > letters, xl.LEFT(text, letters - 1) & "…", text))
 
 
+def _clipped_text(text: str, letters: int) -> str:
+    """The value of `clipped`."""
+    short = text[: letters - 1] + "…" if len(text) > letters else text
+    return "".join(letter for letter in short if letter >= " ")
+
+
 def quoted(name: Expr) -> Expr:
     return join("“", name, "”")
 
@@ -79,8 +100,8 @@ def first_rows(table: Table, results: Results, size: int) -> Extract:
     """The first rows of Results, in whatever order they now stand."""
     mean = results.estimates.mean
     row = guarded(table.position <= xl.ROWS(mean.all), table.position + _header_row(mean))
-    numbers = [Known(row, FIRST_ROW + entry) for entry in range(size)]
-    return Extract(table, table.workings("Row of Results", numbers), range(size))
+    numbers = known_column(row, range(FIRST_ROW, FIRST_ROW + size))
+    return Extract(table, table.workings("Row of Results", numbers), list(range(size)))
 
 
 def ranked_rows(table: Table, results: Results, complete: Expr, lower_first: bool) -> Extract:
@@ -89,32 +110,34 @@ def ranked_rows(table: Table, results: Results, complete: Expr, lower_first: boo
     total = len(means.values)
     size = min(total, MOST_SHOWN)
     from_end = size // 2 if total > size else 1
-    ranks = [*range(1, size - from_end + 1), *range(total - from_end + 1, total + 1)]
+    top, bottom = range(1, size - from_end + 1), range(total - from_end + 1, total + 1)
 
-    rows_now = xl.ROWS(means.all)
-    top = guarded(complete, guarded(table.position < xl.MAX(2, rows_now), table.position))
-    bottom = guarded(complete, rows_now - (size - table.position))
-    formulas = [top] * (size - from_end) + [bottom] * from_end
-    rank = table.workings("Rank", list(map(Known, formulas, ranks)), COUNT)
+    rows_now, position = xl.ROWS(means.all), table.position
+    from_top = guarded(complete, guarded(position < xl.MAX(2, rows_now), position))
+    from_bottom = guarded(complete, rows_now - (size - position))
+    ranks = known_column(from_top, top) + known_column(from_bottom, bottom)
+    rank = table.workings("Rank", ranks, COUNT)
 
-    entries = _entries_at(ranks, means.values if lower_first else -means.values)
+    entries = _entries_at([*top, *bottom], means.values if lower_first else -means.values)
     rows = table.workings("Row of Results", [])
-    ranked = xl.SMALL if lower_first else xl.LARGE
-    for place, (cell, entry) in enumerate(zip(rows.cells, entries, strict=True)):
-        mean = ranked(means.all, rank)
-        row = xl.MATCH(mean, means.all, 0) + _header_row(means)
-        if place:
-            row = _next_row_if_tied(means, mean, rows.cells[place - 1], otherwise=row)
-        cell.content = Known(row, FIRST_ROW + entry)
+    row = _row_with(
+        means,
+        (xl.SMALL if lower_first else xl.LARGE)(means.all, rank),
+        Raw(xl_col_to_name(rows.index) + ROW_ABOVE),
+    )
+    for cell, content in zip(
+        rows.cells, known_column(row, FIRST_ROW + np.array(entries)), strict=True
+    ):
+        cell.content = content
     return Extract(table, rows, entries)
 
 
-def _next_row_if_tied(means: Column, mean: Expr, above: Cell, otherwise: Expr) -> Expr:
-    """MATCH alone would give the first of several equal rows again and again."""
+def _row_with(means: Column, mean: Expr, above: Expr) -> Expr:
+    """The first row with that mean or, if the row found above has it too, the next after that."""
     entry = above - _header_row(means)
     rest = _Span(xl.INDEX(means.all, entry + 1), xl.INDEX(means.all, xl.ROWS(means.all)))
     following = guarded(xl.INDEX(means.all, entry).equals(mean), above + xl.MATCH(mean, rest, 0))
-    return xl.IFERROR(following, otherwise)
+    return xl.IFERROR(following, xl.MATCH(mean, means.all, 0) + _header_row(means))
 
 
 def _entries_at(ranks: Sequence[int], keys: Floats) -> list[int]:

@@ -1,9 +1,9 @@
 """The Results sheet. Each column's formula is worked out once, and the rows are streamed."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_range
@@ -11,20 +11,18 @@ from xlsxwriter.utility import xl_col_to_name, xl_range
 from bayes_xl.books import styles
 from bayes_xl.books.book import Book
 from bayes_xl.books.cells import Column
-from bayes_xl.books.formulas import ROW, Dialect, Expr, Literal, Raw, Scope, is_portable, xl
+from bayes_xl.books.formulas import ROW, Dialect, Expr, Raw, is_portable, xl
 from bayes_xl.books.guards import Unchecked, all_of, are_counts, column_formula, guarded
 from bayes_xl.books.reports.comparison import Comparison, Peers, add_comparison
 from bayes_xl.books.reports.estimates import add_estimates, style_of
 from bayes_xl.books.reports.inputs import Inputs
 from bayes_xl.books.reports.listing import Heading, start_listing, text_width
 from bayes_xl.books.reports.model import Integers, Study
+from bayes_xl.books.reports.streaming import FIRST_ROW, VALUE, Stream, write_rows
 from bayes_xl.books.styles import COUNT, FINE_PERCENT, GENERAL, PERCENT, Formats, Style
-from bayes_xl.books.writing import write_constant
 
 # Named cells of the Summary: one of them guards what an edit or a sort would make wrong.
 UNCHANGED, IN_ORDER = "Unchanged", "InOrder"
-ROWS_AT_ONCE = 10_000
-FIRST_ROW = 2
 OWN_HEADER = re.compile(
     r"successes|trials|observed|alpha|beta|mean|(lift )?(lower|upper)|p\(.*\)|expected loss|"
     r"finding|unchanged|in order",
@@ -49,7 +47,8 @@ class Results:
 
     def __init__(self, book: Book, study: Study, inputs: Inputs) -> None:
         self._dialect, self._study = book.dialect, study
-        self._sheet = book.streamed("Results", len(study), self._write)
+        self._sheet = book.streamed("Results", len(study), self._write_frame)
+        self._number = len(book.sheets)
         self._fields: list[Field] = []
         self.arm_names: Column | None = None  # on the Summary, which sets it
 
@@ -76,6 +75,11 @@ class Results:
         }
         with np.errstate(invalid="ignore"):
             return table | {"Observed": self._study.successes / self._study.trials}
+
+    def write(self, workbook: IO[bytes], path: Path) -> None:
+        """Copy the written book to `path`, with the rows of this sheet filled in."""
+        columns = [Stream(f.column.values, self._template(f), f.rows) for f in self._fields]
+        write_rows(workbook, self._number, columns, self._places(), path)
 
     def _guard_name(self) -> str | None:
         if self._dialect is Dialect.PORTABLE and any(map(self._is_stored, self._fields)):
@@ -136,22 +140,12 @@ class Results:
         self._fields.append(field)
         return field.column
 
-    def _write(self, worksheet: Any, formats: Formats) -> None:
+    def _write_frame(self, worksheet: Any, formats: Formats) -> None:
         size = len(self._study)
         start_listing(worksheet, formats, [field.heading for field in self._fields], size)
         self._add_rules(worksheet, formats)
-        looks = [formats(field.style, field.number_format) for field in self._fields]
-        templates = [self._template(field) for field in self._fields]
-        for row, places, values in self._rows():
-            for index, value in enumerate(values):
-                if (template := templates[index]) is None or value is None:
-                    write_constant(worksheet, row, index, value, looks[index])
-                    continue
-                if "{value}" in template:
-                    places["value"] = _as_term(value)
-                worksheet.write_formula(
-                    row, index, template.format_map(places), looks[index], value
-                )
+        for index, field in enumerate(self._fields):
+            worksheet.write_blank(1, index, None, formats(field.style, field.number_format))
 
     def _add_rules(self, worksheet: Any, formats: Formats) -> None:
         size = len(self._study)
@@ -171,31 +165,20 @@ class Results:
         """The column's formula, with a place in braces for whatever differs from row to row."""
         if field.formula is None or self._dialect is Dialect.VALUES:
             return None
-        stored = guarded(Raw(UNCHANGED), Raw("{value}"))
+        stored = guarded(Raw(UNCHANGED), Raw(VALUE))
         formula = stored if self._is_stored(field) else field.formula
         return column_formula(formula, self._dialect, self._sheet.name)
 
-    def _rows(self) -> Iterator[tuple[int, dict[str, Any], tuple[Any, ...]]]:
-        """Each row's index, what goes in its formulas' braces, and its values."""
-        size, fillings = len(self._study), self._fillings()
-        for start in range(0, size, ROWS_AT_ONCE):
-            batch = range(start, min(start + ROWS_AT_ONCE, size))
-            places = zip(
-                *(f[batch.start : batch.stop].tolist() for f in fillings.values()), strict=True
-            )
-            cells = zip(*(_cells(field, batch) for field in self._fields), strict=True)
-            for entry, filling, values in zip(batch, places, cells, strict=True):
-                yield entry + 1, dict(zip(fillings, filling, strict=True)), values
-
-    def _fillings(self) -> dict[str, Any]:
+    def _places(self) -> dict[str, Any]:
+        """What goes in the braces of each row's formulas."""
         study, arms = self._study, self._study.arms
         rows = FIRST_ROW + np.arange(len(study))
-        fillings = {"row": rows, "successes": study.successes, "trials": study.trials}
+        places = {"row": rows, "successes": study.successes, "trials": study.trials}
         if arms is None or self.arm_names is None:
-            return fillings
+            return places
         first = FIRST_ROW + arms.spread(arms.edges[:-1])
         addresses = np.array([cell.address() for cell in self.arm_names.cells], object)
-        return fillings | {
+        return places | {
             "first": first,
             "last": FIRST_ROW + arms.spread(arms.edges[1:] - 1),
             "control": FIRST_ROW + arms.control_rows,
@@ -219,20 +202,3 @@ def _peers_by_row_number() -> Peers:
 
 def _fixed(column: Column, row: str) -> Raw:
     return Raw(f"${xl_col_to_name(column.index)}${row}")
-
-
-def _cells(field: Field, batch: range) -> list[Any]:
-    """Some of a column's values: None for a blank, and #N/A where there is no answer."""
-    values = field.column.values[batch.start : batch.stop]
-    if isinstance(values, list):
-        return values
-    cells = values.astype(object)
-    cells[values != values] = "#N/A"
-    if field.rows is not None:
-        inside = field.rows[slice(*np.searchsorted(field.rows, [batch.start, batch.stop]))]
-        cells[np.isin(batch, inside, invert=True)] = None
-    return list(cells)
-
-
-def _as_term(value: float | str) -> str:
-    return "NA()" if value == "#N/A" else Literal(value).text(Scope(Dialect.PORTABLE, ""))

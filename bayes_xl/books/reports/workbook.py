@@ -1,5 +1,6 @@
 """A whole report: Summary, Results, Skipped and About."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,9 @@ def write_report(study: Study, settings: Settings, dialect: Dialect, path: Path)
     frame.finish()
     add_skipped(book, study.skipped)
     _add_about(book, study, settings)
-    write_book(book, path)
+    without_rows = io.BytesIO()
+    write_book(book, without_rows)
+    frame.results.write(without_rows, path)
     return Contents(tuple(filter(None, map(book.value, frame.findings))), frame.results.table())
 
 

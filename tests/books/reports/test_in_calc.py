@@ -16,6 +16,7 @@ from tests.reports import (
     REVERSAL,
     SITES,
     is_error,
+    near,
     records,
     stored_rows,
     tables_with,
@@ -104,10 +105,6 @@ class Session:
         hidden = [row for row in shown if is_error(row[name])]
         assert all(is_error(row["Mean"]) and is_error(row["Lower"]) for row in hidden)
         return len(hidden) + assert_agree([r for r in shown if r not in hidden], expected, [name])
-
-
-def near(value):
-    return pytest.approx(value, rel=1e-9, abs=1e-15) if isinstance(value, float) else value
 
 
 def assert_agree(shown, expected, key):

@@ -1,0 +1,156 @@
+"""What the Summary says, and what it must not say."""
+
+import openpyxl
+import pytest
+from scipy import stats
+
+from tests import oracle
+from tests.reports import BY_DEVICE, EXPERIMENT, REVERSAL, SITES, stored_rows, tables_with
+
+HEADER = SITES[0]
+
+
+def table_with(report, header):
+    return tables_with(stored_rows(report.path, "Summary"), header)[0]
+
+
+def compare(make, *arms, **options):
+    rows = [(name, *counts) for name, counts in zip("ABCD", arms, strict=False)]
+    return make([HEADER, *rows], arm="site", **options)
+
+
+def test_one_row_with_a_threshold(make):
+    report = make([HEADER, ("Trial", 12, 15)], threshold=0.5)
+    assert report.findings[:2] == (
+        "There is a 98.9% probability that the rate is above 50% (higher is better).",
+        "The rate is about 76.5% (12 of 15), and between 54.4% and 92.7% with 95% probability.",
+    )
+    shown = [row[0] for row in stored_rows(report.path, "Summary")]
+    assert set(report.findings) < set(shown)
+
+
+def test_the_best_and_the_worst_row(make):
+    headline, best, worst, _ = make(SITES).findings
+    assert headline == "“Centre” has the highest estimated rate, 77.2%."
+    assert best.startswith("Highest: “Centre”, at 77.2% (70 of 90)")
+    assert worst.startswith("Lowest: “South”, at 3.7% (0 of 25)")
+    assert make(SITES, lower_is_better=True).findings[0].startswith("“South” has the lowest")
+
+
+def test_a_close_ranking_is_not_claimed_firmly(make):
+    headline = make([HEADER, ("A", 31, 100), ("B", 30, 100)]).findings[0]
+    assert headline.endswith("but its interval overlaps the next.")
+
+
+def test_a_row_that_the_prior_puts_first_is_no_finding(make):
+    headline, best, *_ = make([HEADER, ("A", 200, 10_000), ("New", 0, 10)]).findings
+    assert headline == "Too few trials to say which row has the highest rate."
+    assert best.endswith("Too few trials: the prior puts it there.")
+
+
+def test_the_rows_that_pass_the_threshold_under_each_prior(make):
+    report = make(SITES, threshold=0.2)
+    assert report.findings[0].startswith("In 2 of 5 rows, the probability of a rate above 20%")
+    priors = table_with(report, "Worth, in trials")
+    assert priors[-1]["Alpha"] == pytest.approx(100 * 124 / 295)
+    for prior in priors:
+        shapes = [(prior["Alpha"] + k, prior["Beta"] + n - k) for _, k, n in SITES[1:]]
+        passing = sum(stats.beta.sf(0.2, *shape) >= 0.95 for shape in shapes)
+        assert prior["Rows credibly above"] == passing
+
+
+def test_of_many_rows_the_ends_of_the_ranking_are_shown_and_drawn(make):
+    report = make([HEADER, *((f"Site {n}", n // 2, 100) for n in range(50))])
+    ranking = table_with(report, "Rank")
+    assert [row["Rank"] for row in ranking] == [*range(1, 11), *range(41, 51)]
+    assert {row["site"] for row in ranking} == {f"Site {n % 50}" for n in range(-10, 10)}
+
+    (chart,) = openpyxl.load_workbook(report.path)["Summary"]._charts
+    start, below, above = ([p.v for p in series.val.numRef.numCache.pt] for series in chart.series)
+    assert [point.v for point in chart.series[0].cat.strRef.strCache.pt] == [
+        r["site"] for r in ranking
+    ]
+    for row, *lengths in zip(ranking, start, below, above, strict=True):
+        assert float(lengths[0]) == pytest.approx(row["Lower"])
+        assert sum(map(float, lengths)) == pytest.approx(row["Upper"])
+
+
+def test_a_winner(make):
+    headline, lift, _ = compare(make, (100, 1000), (140, 1000)).findings
+    chance = float(oracle.prob_greater(141, 861, 101, 901))
+    assert headline == (
+        f"“B” wins, with a {chance:.2%} probability of the highest rate (higher is better)."
+    )
+    assert lift.startswith("The control is “A”. “B” has a lift over it of +")
+
+
+def test_the_control_can_win_when_lower_is_better(make):
+    headline = compare(make, (100, 1000), (140, 1000), lower_is_better=True).findings[0]
+    assert headline.startswith("“A” wins")
+    assert headline.endswith("of the lowest rate (lower is better).")
+
+
+def test_a_lead_short_of_the_level_is_no_win(make):
+    arms = (100, 1000), (120, 1000)
+    assert compare(make, *arms).findings[0].startswith("No winner yet: “B” leads, with a 92.3%")
+    assert compare(make, *arms, level=0.9).findings[0].startswith("“B” wins")
+
+
+@pytest.mark.parametrize(
+    ("arms", "options"),
+    [
+        ([(200, 10_000), (230, 10_000), (0, 10)], {}),
+        ([(200, 10_000), (230, 10_000), (0, 10)], {"level": 0.7}),
+        ([(200, 10_000), (230, 10_000), (1, 10)], {}),
+        ([(20, 100_000), (0, 50)], {}),
+        ([(200, 10_000), (1, 1)], {}),
+        ([(9_800, 10_000), (10, 10)], {}),
+        ([(20, 100_000), (0, 50)], {"lower_is_better": True}),
+        ([(200, 10_000), (0, 40)], {"prior": (50, 50)}),
+    ],
+)
+def test_a_lead_that_comes_from_the_prior_reads_as_too_few_trials(make, arms, options):
+    report = compare(make, *arms, **options)
+    assert report.findings[0].startswith("Too few trials to name a winner")
+    assert f"has only {arms[-1][1]} trial" in report.findings[1]
+    assert not any("%" in finding for finding in report.findings)
+    assert set(report.results["Finding"]) == {"", "Too few trials"}
+
+
+def test_a_small_trial_with_a_clear_result_has_a_winner(make):
+    assert compare(make, (3, 15), (12, 15)).findings[0].startswith("“B” wins")
+
+
+def test_equal_arms_are_tied(make):
+    report = compare(make, (20, 100), (20, 100))
+    assert report.findings[0].startswith("No winner: the leading arms are tied")
+
+
+def test_groups_are_pooled_by_arm(make):
+    report = make(EXPERIMENT, **BY_DEVICE)
+    pooled = [(r["variant"], r["Successes"], r["Trials"]) for r in table_with(report, "Observed")]
+    assert pooled == [("Control", 169, 1460), ("Bold", 64, 420), ("New", 225, 1410)]
+    assert report.findings[1].endswith("“New” leads in 2 of 2.")
+    best, _ = oracle.best_of([(169.5, 1291.5), (64.5, 356.5), (225.5, 1185.5)])
+    jeffreys = table_with(report, "Worth, in trials")[2]
+    assert jeffreys["The leader's P(best)"] == pytest.approx(float(best[2]), abs=1e-9)
+
+
+def test_a_reversal_is_the_headline(make):
+    report = make(REVERSAL, group="case", arm="treatment")
+    assert report.findings[0] == (
+        "“Surgery” leads in 2 of 2 groups, but the pooled figure points the other way "
+        "(higher is better)."
+    )
+    assert report.findings[1].startswith("Pooled, “Drug” leads, yet most groups disagree")
+    assert "Winner" not in [arm["Finding"] for arm in table_with(report, "Groups led")]
+
+
+@pytest.mark.parametrize("dialect", ["portable", "addin"])
+@pytest.mark.parametrize("options", [BY_DEVICE, {"threshold": 0.1, "interval": "hdi"}])
+def test_the_formulas_are_within_excels_limits(make, dialect, options):
+    book = openpyxl.load_workbook(make(EXPERIMENT, formulas=dialect, **options).path)
+    assert book.sheetnames == ["Summary", "Results", "About"]
+    formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    assert max(map(len, formulas)) < 8192
+    assert max(len(text) for formula in formulas for text in formula.split('"')[1::2]) < 256

@@ -1,0 +1,65 @@
+"""What `bayes-xl report` prints, and how it ends."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.reports import EXPERIMENT, SITES, write_table
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(rows, *options):
+        write_table(tmp_path / "table.csv", rows)
+        return subprocess.run(
+            [sys.executable, "-m", "bayes_xl", "report", "table.csv", *options],
+            cwd=tmp_path,
+            env=os.environ | {"COLUMNS": "80", "PYTHONIOENCODING": "utf-8"},
+            capture_output=True,
+            encoding="utf-8",
+        )
+
+    return run
+
+
+def test_it_shows_the_findings_the_rows_the_notes_and_the_path(run):
+    done = run(EXPERIMENT, "--arm", "variant", "--exclude", "device=Watch", "--level", "60%")
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert done.returncode == 0
+    assert lines[0].startswith("“New” wins")
+    assert any(line.startswith("Control 160 1,410") for line in lines)
+    assert any("Watch" in line for line in lines)
+    assert lines[-1] == "Wrote table-report.xlsx"
+
+
+def test_only_the_first_rows_are_shown_and_labels_as_they_are(run):
+    labels = ["[bold]x[/]", ":smile:", "[/oops]", "\x1b[2Jclear", *(f"Site {n}" for n in range(20))]
+    header = ("[red]site", "successes", "trials")
+    shown = run([header, *((label, 1, 10**8) for label in labels)]).stdout
+    assert all(text in shown for text in [header[0], *labels[:3], "<0.001%"])
+    assert "\x1b" not in shown
+    assert "The first 10 of 24 rows" in shown
+
+
+def test_a_split_names_the_files_of_an_earlier_run(run):
+    run(SITES, "--split-by", "site", "-o", "out")
+    shown = run(SITES[:-1], "--split-by", "site", "-o", "out", "--force").stdout
+    assert "from an earlier run, and not in the index: Centre.xlsx" in shown
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        ([], 1, "12"),
+        (["--lower-is-better", "--higher-is-better"], 2, "not both"),
+        (["--level", "95"], 2, "use 95% or 0.95"),
+    ],
+)
+def test_a_mistake_is_explained_and_nothing_is_written(run, tmp_path, options, status, message):
+    done = run([*SITES, ("Bad", 12, 3)], *options)
+    assert done.returncode == status
+    assert message in done.stderr
+    assert "Traceback" not in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["table.csv"]
