@@ -5,14 +5,17 @@ from pathlib import Path
 
 from bayes_xl.errors import BayesError
 from bayes_xl.tables.exclusions import Exclusions
+from bayes_xl.tables.grid import Block
 from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.model import MOST_RESULTS, Columns, CountOptions, Counts
 from bayes_xl.tables.presenting import present
 from bayes_xl.tables.roles import choose_columns, recognizer, require_consistent
-from bayes_xl.tables.scoring import CountScorer, Scored, SubjectScorer
-from bayes_xl.tables.table import Block, Table, open_table
+from bayes_xl.tables.scoring import CountScorer, Scored, SubjectScorer, Sums
+from bayes_xl.tables.suspects import Suspects, as_scored
+from bayes_xl.tables.table import Table, open_table
 from bayes_xl.tables.tally import GroupTally, RowTally, Tally
-from bayes_xl.tables.totals import Totals
+from bayes_xl.tables.total_labels import Claim
+from bayes_xl.tables.totals import Judge
 
 
 def read_counts(path: str | os.PathLike[str], options: CountOptions | None = None) -> Counts:
@@ -20,8 +23,10 @@ def read_counts(path: str | os.PathLike[str], options: CountOptions | None = Non
     options = options or CountOptions()
     require_consistent(options)
     table = open_table(Path(path), recognizer(options), options.sheet, options.encoding)
-    reading = _Reading(table, choose_columns(table, options), options)
-    for block in table.blocks():
+    columns = choose_columns(table, options)
+    reading = _Reading(table, columns, options)
+    checked = columns.successes, columns.trials, columns.failures, columns.outcome, columns.count
+    for block in table.blocks(last_cell_is_checked=table.names[-1] in checked):
         reading.take(block)
     return reading.finish()
 
@@ -43,21 +48,18 @@ class _Reading:
             labels += [column for column in others if column not in labels]
         self._label_columns = labels
         self._tally: Tally = GroupTally(labels) if columns.are_summed else RowTally(labels)
-        # One subject is no total of others, whatever its label.
-        self._totals = Totals(
-            others if numbers else [], labels, self._ledger, bool(columns.outcome)
-        )
+        # A single subject is no total of others.
+        self._suspects = Suspects(others if numbers else [], labels)
+        self._excluded = Sums()
 
     def take(self, block: Block) -> None:
         for misfit in block.misfits:
             self._ledger.skip(misfit)
         excluded = self._exclusions.matches(block)
         if excluded.any():
-            self._totals.excluded = self._totals.excluded.plus(
-                self._scorer.sums(block.where(excluded))
-            )
+            self._excluded = self._excluded.plus(self._scorer.sums(block.where(excluded)))
         scored = self._scorer.score(block.where(~excluded), self._ledger)
-        self._add(self._totals.without_suspects(scored))
+        self._add(self._suspects.take_from(scored))
         if self._ledger.is_overflowing:
             self._scorer.require_understood()
             raise self._ledger.refusal()
@@ -65,11 +67,28 @@ class _Reading:
     def finish(self) -> Counts:
         self._exclusions.require_all_used()
         self._scorer.require_understood()
-        for scored in self._totals.settle(self._tally):
-            self._add(scored)
+        self._judge_suspects()
         self._ledger.require_good(has_results=len(self._tally) > 0)
         results = self._tally.results()
         return present(self._table, self._columns, self._label_columns, results, self._ledger)
+
+    def _judge_suspects(self) -> None:
+        """The doubtful go first, since those that prove ordinary count towards the sure ones."""
+        cleared: set[int] = set()
+        for made, verdict in (
+            (Claim.MAYBE, Judge.maybe),
+            (Claim.NONE, Judge.unlabelled),
+            (Claim.SURE, Judge.ubiquitous),
+            (Claim.SURE, Judge.sure),
+        ):
+            suspects = [s for s in self._suspects if s.claim == made and s.number not in cleared]
+            if suspects and (ordinary := verdict(self._judge(), suspects)):
+                cleared.update(suspect.number for suspect in ordinary)
+                self._add(as_scored(ordinary))
+
+    def _judge(self) -> Judge:
+        results, of_subjects = self._tally.results(), self._columns.outcome is not None
+        return Judge(results, self._label_columns, self._ledger, self._excluded, of_subjects)
 
     def _add(self, scored: Scored) -> None:
         self._tally.add(scored)

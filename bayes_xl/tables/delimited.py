@@ -1,13 +1,14 @@
 """CSV and TSV files, streamed."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from charset_normalizer import from_bytes
 
@@ -16,6 +17,15 @@ from bayes_xl.tables.grid import LEAD_ROWS, Grid, Row
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Judged by how well it reads, a table with a lone € is taken for Windows-1252, and one in capitals
+# for no text at all. These settings leave only the question of what decodes.
+_NOT_AS_PROSE: dict[str, Any] = {
+    "steps": 1,
+    "chunk_size": 1,
+    "threshold": math.inf,
+    "preemptive_behaviour": False,
+}
 _SAMPLE_BYTES = 1 << 16
 _SAVE_AS_UTF8 = 'Save it as "CSV UTF-8", or name its encoding with --encoding.'
 
@@ -25,6 +35,8 @@ def delimited_grids(path: Path, encoding: str | None) -> list[Grid]:
     encoding = encoding or _encoding(path)
     with _lines(path, encoding) as (declared, lines):
         lead = list(islice(lines, 5 * LEAD_ROWS))  # A row may span several lines.
+    if lead and lead[0].count("\0") > 1:
+        raise BayesError(f"{path} is damaged, or is not {encoding} text. {_SAVE_AS_UTF8}")
     if lead and re.match(r"\s*<(\?xml|!doctype|html|table)", lead[0], re.IGNORECASE):
         raise BayesError(f"{path} is a web page or XML. Open it and save it as xlsx or CSV.")
     return [
@@ -37,7 +49,7 @@ def _encoding(path: Path) -> str:
     with path.open("rb") as file:
         # Plain ASCII reads alike in every encoding, so it would tell nothing.
         sample = next((block for block in _blocks(file) if not block.isascii()), b"")
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, **_NOT_AS_PROSE).best()
     if match is None:
         raise BayesError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_SAVE_AS_UTF8}")
     return match.encoding

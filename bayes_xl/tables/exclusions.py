@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from bayes_xl.errors import UsageError
+from bayes_xl.tables.grid import Block, Mask
 from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.model import BLANK_LABEL
-from bayes_xl.tables.table import Block, Mask, Table
+from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import fold, quoted, tidy
 
 

@@ -1,9 +1,19 @@
 """A file's cells as text, before anything is known of their meaning."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import compress
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayes_xl.tables.model import Integers, SkippedRow
 
 Row = list[str]
+Mask = NDArray[np.bool_]
+
+LEAD_ROWS = 200  # The header is looked for among these.
 
 
 class StoredNumber(str):
@@ -24,4 +34,18 @@ class Grid:
     separator: str | None = None
 
 
-LEAD_ROWS = 200
+@dataclass
+class Block:
+    """Rows of data with a cell under every header, and the shifted rows that stood among them."""
+
+    numbers: Integers
+    rows: list[Row]
+    misfits: list[SkippedRow] = field(default_factory=list)
+
+    def cells(self, column: int) -> list[str]:
+        return list(map(itemgetter(column), self.rows))
+
+    def where(self, mask: Mask) -> "Block":
+        if mask.all():
+            return self
+        return Block(self.numbers[mask], list(compress(self.rows, mask.tolist())))

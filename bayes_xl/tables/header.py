@@ -39,7 +39,7 @@ def find_header(grid: Grid, recognize: Recognizer) -> Header | None:
     def merit(position: int) -> tuple[int, bool, bool]:
         row = filled[position]
         spans_table = extent(row) >= table_width
-        return recognize(row), spans_table, not _COMMENT.match(row[0])
+        return recognize(row), spans_table, not row[0].startswith("#")
 
     position = max(filled, key=merit)
     return Header(grid, position, recognize(filled[position]))

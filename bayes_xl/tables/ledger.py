@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from bayes_xl.errors import BayesError
-from bayes_xl.tables.grid import Row
+from bayes_xl.tables.grid import Block, Row
 from bayes_xl.tables.model import BLANK_LABEL, MOST_RESULTS, SkippedRow
-from bayes_xl.tables.table import Block, Table
+from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import listed, plural, quoted, tidy
 
 _MOST_SHOWN = 10
@@ -50,33 +50,37 @@ class Ledger:
     def __init__(self, table: Table, split_by: str | None, skip_invalid: bool) -> None:
         self.whole = Account()
         self.parts: defaultdict[str, Account] = defaultdict(Account)
-        self.split_column = None if split_by is None else table.find(split_by)
+        self._split_column = None if split_by is None else table.find(split_by)
         self._table = table
         self._skip_invalid = skip_invalid
 
-    def accounts(self, row: Row | None) -> list[Account]:
+    def _accounts(self, row: Row | None) -> list[Account]:
         """The accounts that a row belongs in. One with shifted cells (None) is in no part."""
-        if row is None or self.split_column is None:
+        if row is None or self._split_column is None:
             return [self.whole]
-        return [self.whole, self.parts[tidy(row[self.split_column]) or BLANK_LABEL]]
+        return [self.whole, self.parts[tidy(row[self._split_column]) or BLANK_LABEL]]
 
     def shares(self, block: Block) -> Iterator[tuple[Account, list[Row]]]:
         """Each account that the block's rows belong in, with its own rows."""
         if block.rows:
             yield self.whole, block.rows
-        if self.split_column is not None:
+        if self._split_column is not None:
             by_value = defaultdict(list)
             for row in block.rows:
-                by_value[row[self.split_column]].append(row)
+                by_value[row[self._split_column]].append(row)
             for rows in by_value.values():
-                yield self.accounts(rows[0])[-1], rows
+                yield self._accounts(rows[0])[-1], rows
 
     def reject(self, number: int, row: Row, column: int, why: str) -> None:
         """Record a bad cell."""
         self.skip(SkippedRow(int(number), self._table.names[column], row[column].strip(), why), row)
 
+    def leave_out_total(self, number: int, row: Row) -> None:
+        for account in self._accounts(row):
+            account.total_rows.append(number)
+
     def skip(self, skipped: SkippedRow, row: Row | None = None) -> None:
-        for account in self.accounts(row):
+        for account in self._accounts(row):
             account.skipped.append(skipped)
 
     @property

@@ -9,6 +9,7 @@ from bayes_xl.tables.grid import StoredNumber
 
 POINT, COMMA = ".", ","
 OTHER_MARK = {POINT: COMMA, COMMA: POINT}
+FORCED_TEXT = re.compile(r'^="(.*)"$')  # How exports keep Excel from taking 007 for 7.
 
 # For each decimal mark that a text can be read with, the number that it then is.
 Readings = dict[str, Decimal]
@@ -36,9 +37,14 @@ def readings(text: str) -> Readings:
     found = {}
     for mark, grammar in _GRAMMARS.items():
         if parts := grammar.fullmatch(text):
-            sign, whole, _, fraction, exponent = parts.groups("")
-            found[mark] = Decimal(f"{sign}0{_NOT_DIGIT.sub('', whole)}.{fraction}{exponent}")
+            sign, whole, gap, fraction, exponent = parts.groups("")
+            if not (gap and exponent):
+                found[mark] = Decimal(f"{sign}0{_NOT_DIGIT.sub('', whole)}.{fraction}{exponent}")
     return found
+
+
+def is_whole(number: Decimal) -> bool:
+    return number == number.to_integral_value()
 
 
 def is_open(found: Readings) -> bool:
@@ -61,9 +67,9 @@ def open_reading(text: str, found: Readings) -> str:
 
 
 def _plain(text: str) -> str:
-    """With ordinary digits, spaces and minus, and without the apostrophe that marks text."""
+    """With ordinary digits, spaces and minus, and without what marks it as text."""
     if not text.isascii():
         # Only spaces and wide forms are replaced: a footnote's ² must not become a digit.
         text = re.sub(r"[\s\uff01-\uff5e]", lambda c: unicodedata.normalize("NFKC", c[0]), text)
         text = text.replace("−", "-")
-    return text.strip().removeprefix("'")
+    return FORCED_TEXT.sub(r"\1", text.strip()).removeprefix("'")

@@ -1,16 +1,19 @@
 """Reads a table as records of typed values, one for each row."""
 
+import math
 import os
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
+from bayes_xl.tables.grid import Row
 from bayes_xl.tables.ledger import skipped_in_words
 from bayes_xl.tables.model import MOST_RESULTS
 from bayes_xl.tables.table import Table, open_table
 from bayes_xl.tables.text import quoted, squash, tidy
-from bayes_xl.tables.values import Style, UnreadableError, Value, marks_in_use
+from bayes_xl.tables.total_labels import Claim, claim
+from bayes_xl.tables.values import Style, UnreadableError, Value, marks_in_use, quantity
 
 
 class Records:
@@ -18,7 +21,7 @@ class Records:
 
     def __init__(self, table: Table) -> None:
         self._table = table
-        self._rows: list[list[str]] = []
+        self._rows: list[Row] = []
         self.row_numbers: list[int] = []
         for block in table.blocks():
             if block.misfits:
@@ -30,6 +33,9 @@ class Records:
         if not self._rows:
             raise BayesError(f"{table.path} has no rows below its header.")
         self.notes = tuple(table.notes())
+        if _ends_in_total(self._rows):
+            self._rows.pop()
+            self.notes += (f"Left out the total in row {self.row_numbers.pop()}.",)
         self.header = tuple(
             name
             for column, name in enumerate(table.names)
@@ -67,6 +73,19 @@ class Records:
     @cached_property
     def _marks_in_use(self) -> set[str]:
         return marks_in_use(cell for row in self._rows for cell in row)
+
+
+def _ends_in_total(rows: list[Row]) -> bool:
+    """Whether the last row is labelled as a total, and some column of it adds up."""
+    *others, last = rows
+    if not others or Claim.SURE not in map(claim, last):
+        return False
+    for column in range(min(map(len, rows))):
+        parts = [quantity(row[column]) for row in others]
+        for mark, total in quantity(last[column]).items():
+            if math.isclose(total, sum(part.get(mark, 0) for part in parts)):
+                return True
+    return False
 
 
 def read_records(

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayes_xl.errors import UsageError
+from bayes_xl.tables.grid import Block, Mask
 from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.model import Integers
 from bayes_xl.tables.numerals import is_open, readings
-from bayes_xl.tables.table import Block, Mask, Table
+from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import BOOLEANS, fold, is_error, listed, quoted, tidy
-from bayes_xl.tables.total_labels import is_total_of_subjects
+from bayes_xl.tables.total_labels import Claim, claim
 from bayes_xl.tables.whole_numbers import CountColumn, Fault
 
 _TRUTH = BOOLEANS | {
@@ -94,7 +95,7 @@ class SubjectScorer:
         self._success = success
         self._count = None if count is None else CountColumn(table, table.find(count))
         self._seen: dict[str, int] = {}
-        self._successes_so_far = 0
+        self._successes = 0
         self.number_columns = [] if self._count is None else [self._count.column]
 
     def score(self, block: Block, ledger: Ledger) -> Scored:
@@ -102,7 +103,7 @@ class SubjectScorer:
         good = np.ones(len(outcomes), dtype=np.bool_)
         trials = np.ones_like(outcomes)
         if self._count is None:
-            good &= ~self._sum_rows(block, outcomes, ledger)
+            good[-1:] = not self._ends_in_total(block, outcomes, ledger)
         else:
             trials = self._count.read(block)
             checked = np.where((outcomes == _Outcome.BLANK) & (trials == Fault.MISSING), 0, trials)
@@ -170,22 +171,32 @@ class SubjectScorer:
             return "it stands for a missing value; leave the cell blank"
         return "it is not 1 or 0, true or false, or yes or no; for other words give --success"
 
-    def _sum_rows(self, block: Block, outcomes: Integers, ledger: Ledger) -> Mask:
-        """Which rows hold the number of successes above them, as a total below 1s and 0s does."""
-        so_far = self._successes_so_far + np.cumsum(outcomes == _Outcome.SUCCESS)
-        self._successes_so_far = int(so_far[-1]) if len(so_far) else self._successes_so_far
-        is_sum = np.zeros(len(outcomes), dtype=np.bool_)
-        for text in self._seen:
-            number = _canonical(text)
-            if not number.isdecimal() or float(number) < 2:
-                continue
-            for at in _places(so_far == float(number)):
-                row = block.rows[at]
-                if row[self._column] == text and is_total_of_subjects(row, self._column):
-                    is_sum[at] = True
-                    for account in ledger.accounts(row):
-                        account.total_rows.append(int(block.numbers[at]))
-        return is_sum
+    def _ends_in_total(self, block: Block, outcomes: Integers, ledger: Ledger) -> bool:
+        """Whether the last row sums the 1s and 0s above it, or claims to. If so it is entered."""
+        self._successes += int(np.sum(outcomes == _Outcome.SUCCESS))
+        if not block.rows or len(block.rows[-1]) < 2:
+            return False
+        number, row = int(block.numbers[-1]), block.rows[-1]
+        stated = _canonical(row[self._column])
+        adds_up = stated == str(self._successes - (outcomes[-1] == _Outcome.SUCCESS))
+        labels = {at: cell for at, cell in enumerate(row) if at != self._column and cell.strip()}
+        # Where other subjects share the label, as with total knee replacements, it is no claim.
+        claiming = [
+            at
+            for at, label in labels.items()
+            if claim(label) == Claim.SURE and block.cells(at).count(label) == 1
+        ]
+        could_be_outcome = stated in _TRUTH or not readings(stated.removesuffix("%"))
+        if could_be_outcome and not (claiming and adds_up):
+            return False
+        if (adds_up and not labels) or (claiming and (adds_up or ledger.whole.excluded)):
+            ledger.leave_out_total(number, row)
+            return True
+        if claiming:
+            ledger.reject(
+                number, row, self._column, "it is labelled as a total but does not add up"
+            )
+        return bool(claiming)
 
 
 def _canonical(text: str) -> str:

@@ -16,8 +16,9 @@ _LONGEST_QUOTED = 60
 
 
 def tidy(text: str) -> str:
-    """The text without padding, and with its accents in one Unicode form."""
-    return unicodedata.normalize("NFC", text.strip("\0\ufeff\u200b").strip())
+    """The text without padding, with ordinary spaces, and with its accents in one Unicode form."""
+    text = text.strip("\0\ufeff\u200b").strip()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
 
 
 def fold(text: str) -> str:

@@ -2,8 +2,8 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
-from bayes_xl.tables.grid import Row
 from bayes_xl.tables.text import fold
 
 _WORDS = (
@@ -28,6 +28,7 @@ class Claim(IntEnum):
     SURE = 2  # "Total": a bad row unless it adds up.
 
 
+@lru_cache(maxsize=4096)
 def claim(label: str) -> Claim:
     folded = fold(label)
     if _SURE.fullmatch(folded):
@@ -43,9 +44,3 @@ def claims(labels: list[str]) -> dict[str, Claim]:
         return {}
     likely = (label for label in set(labels) if any(stem in label.lower() for stem in stems))
     return {label: made for label in likely if (made := claim(label))}
-
-
-def is_total_of_subjects(row: Row, outcome_column: int) -> bool:
-    """Whether a row among subjects is labelled as a total, or holds nothing but its number."""
-    others = [cell for column, cell in enumerate(row) if column != outcome_column]
-    return bool(others) and (any(map(claim, others)) or not "".join(others).strip())

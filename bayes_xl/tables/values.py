@@ -8,6 +8,7 @@ from bayes_xl.tables.dates import Moment, moments
 from bayes_xl.tables.grid import StoredNumber
 from bayes_xl.tables.numerals import (
     COMMA,
+    FORCED_TEXT,
     POINT,
     Readings,
     decimal_marks,
@@ -43,9 +44,11 @@ class Style:
 
     def value(self, cell: str) -> Value:
         text = tidy(cell)
+        if forced := FORCED_TEXT.fullmatch(text):
+            return forced[1] or None
         if is_error(text):
             raise UnreadableError(f"{text} is a spreadsheet error. Mend the cell.")
-        if found := _quantity(cell):
+        if found := quantity(cell):
             number = float(found[self._decimal_mark(text, found)])
             return number if math.isfinite(number) else text
         if dates := moments(text):
@@ -76,10 +79,10 @@ class Style:
 
 def marks_in_use(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some of these cells prove to be in use."""
-    return decimal_marks(map(_quantity, set(cells)))
+    return decimal_marks(map(quantity, set(cells)))
 
 
-def _quantity(cell: str) -> Readings:
+def quantity(cell: str) -> Readings:
     """The readings of a number that may have a currency or percent sign."""
     if isinstance(cell, StoredNumber):
         return readings(cell)

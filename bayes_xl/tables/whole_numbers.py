@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayes_xl.errors import BayesError
+from bayes_xl.tables.grid import Block, StoredNumber
 from bayes_xl.tables.model import Integers
 from bayes_xl.tables.numerals import (
     COMMA,
@@ -15,14 +16,16 @@ from bayes_xl.tables.numerals import (
     POINT,
     Readings,
     is_open,
+    is_whole,
     open_reading,
     readings,
 )
-from bayes_xl.tables.table import Block, Table
+from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import is_error, quoted
 
 MOST_TRIALS = 10**12  # The largest shape that a Beta distribution may have.
 _SAFE_DIGITS = 12
+_SHAPE = str.maketrans("23456789", "11111111")  # Numbers of one shape show the same habits.
 
 
 class Fault(IntEnum):
@@ -63,7 +66,7 @@ class _Habits:
             self.has_bare_thousands |= digits > 3
         elif len(found := readings(text)) == 1:
             self.decimal_marks.update(found)
-        elif is_open(found) and any(value % 1 for value in found.values()):
+        elif is_open(found) and not all(map(is_whole, found.values())):
             self.whole_with.add(_grouping_reading(found))
 
     @property
@@ -110,14 +113,14 @@ class CountColumn:
             return Fault.NEGATIVE
         if value > MOST_TRIALS:
             return Fault.HUGE
-        return Fault.FRACTION if value % 1 else int(value)
+        return int(value) if is_whole(value) else Fault.FRACTION
 
     def _decimal_mark(self, found: Readings) -> str | None:
         """The mark to read 1.500 or 12.000 with, if the table settles it."""
         grouping = _grouping_reading(found)
         fractional = OTHER_MARK[grouping]
         habits = self.habits
-        if found[fractional] % 1:
+        if not is_whole(found[fractional]):
             return fractional if fractional in habits.decimal_marks else grouping
 
         shown = habits.marks_shown | ({grouping} if habits.lacks_decimals else set())
@@ -135,9 +138,10 @@ class CountColumn:
     @cached_property
     def habits(self) -> _Habits:
         habits = _Habits()
-        for block in self._table.blocks():
-            for text in set(block.cells(self.column)):
-                habits.observe(text.strip() if type(text) is str else text)
+        for block in self._table.blocks(last_cell_is_checked=True):
+            texts = (cell for cell in block.cells(self.column) if type(cell) is not StoredNumber)
+            for shape in set("\0".join(texts).translate(_SHAPE).split("\0")):
+                habits.observe(shape.strip())
         return habits
 
 

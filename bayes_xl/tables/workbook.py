@@ -1,7 +1,7 @@
 """The sheets of xlsx, xls and ods files."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
@@ -28,9 +28,17 @@ def is_workbook(path: Path) -> bool:
 
 def sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
     """The sheet that is `wanted`, or else every visible one."""
-    with path.open("rb") as file, _explaining_damage(path):
-        book = calamine.CalamineWorkbook.from_filelike(file)
+    with _explaining_damage(path), _open(path) as book:
         return [_grid(book, name) for name in _sheet_names(book, wanted)]
+
+
+def _open(path: Path) -> calamine.CalamineWorkbook:
+    try:
+        with path.open("rb") as file:
+            return calamine.CalamineWorkbook.from_filelike(file)
+    except calamine.CalamineError:
+        # By content it says only that no format fits. By name it says why, such as a password.
+        return calamine.CalamineWorkbook.from_path(path)
 
 
 @contextmanager
@@ -42,6 +50,10 @@ def _explaining_damage(path: Path) -> Iterator[None]:
     except (BayesError, KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # Some damage makes the reader panic, which is no Exception.
+        if "cell limit" in str(error).lower():
+            raise BayesError(
+                f"{path} has a cell far beyond its table. Delete it: Ctrl+End leads there."
+            ) from None
         raise BayesError(
             f"{path} is damaged, or is not a workbook ({error}). Open it and save it again."
         ) from None
@@ -76,7 +88,8 @@ def _rows(sheet: calamine.CalamineSheet, merges: Merges) -> Iterator[Row]:
         return
     margin = [""] * sheet.start[1]
     spans: list[tuple[int, int, str]] = []
-    for index, cells in enumerate(sheet.iter_rows(preserve_errors=True)):
+    source: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for index, cells in enumerate(source):
         row = margin + [cell if type(cell) is str else _text(cell) for cell in cells]
         if spans or index in merges:
             spans = [span for span in spans if index < span[0]] + [
