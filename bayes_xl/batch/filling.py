@@ -68,7 +68,7 @@ def fill(
     """
     book = Workbook(Path(template))
     cells = named_cells(book)
-    records = read_records(table, sheet, encoding, expected=cells)
+    records = read_records(table, sheet, encoding, expected=[*cells, name] if name else cells)
     ignored = set(map(records.column, [ignore] if isinstance(ignore, str) else ignore))
     name_column = None if name is None else records.column(name)
     inputs = read_inputs(book, records, ignored, name_column)

@@ -14,6 +14,7 @@ from bayes_xl.xlsx.values import decoded, rich_text
 from bayes_xl.xlsx.worksheet import Worksheet
 
 SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm")
+MOST_CHARACTERS = 500_000_000  # formualizer fails at 2 GB, and a letter takes up to 4 bytes.
 
 
 class Workbook:
@@ -92,6 +93,9 @@ class Workbook:
         }
         if not sheets:
             raise ValueError("no sheets")
+        texts = (x for sheet in sheets.values() for x in sheet.cells.values() if type(x) is str)
+        if sum(map(len, texts)) > MOST_CHARACTERS:
+            raise BayesError(f"{self.path} holds too much text: over {MOST_CHARACTERS:,} letters.")
         return sheets
 
     def _names(self, root: Element) -> dict[str, Element]:

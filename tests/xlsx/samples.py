@@ -34,10 +34,10 @@ NAMES = {
 def write_inspection(path, **options):
     """An inspection report with three sheets, a chart, a picture, a table and more."""
     with xlsxwriter.Workbook(path, options) as book:
-        for name, formula in NAMES.items():
-            book.define_name(name, formula)
         _write_inputs(book)
         _write_results(book)
+        for name, formula in NAMES.items():
+            book.define_name(name, formula)
         notes = book.add_worksheet("Notes")
         notes.write("A1", "This sheet has no formulas.")
         notes.insert_image("A3", "logo.png", {"image_data": io.BytesIO(_png())})

@@ -10,7 +10,6 @@ import pytest
 import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
 
 from bayes_xl.errors import BayesError
 from bayes_xl.xlsx import Workbook, Writer
@@ -165,13 +164,8 @@ def test_text_stays_text(echo, text):
     book = Workbook(path).sheets["S"]
     assert [book.cells[0, 0], book.stored[0, 1]] == [text, text]
     assert type(book.cells[0, 0]) is str
-    if text.isprintable():
-        [row] = (
-            CalamineWorkbook.from_path(path, load_merged_cells=False)
-            .get_sheet_by_index(0)
-            .to_python()
-        )
-        assert row[0] == text
+    if text.isprintable() and "_x" not in text:  # openpyxl leaves such codes as they are.
+        assert stored(path) == {"S!A1": text, "S!B1": text}
 
 
 def test_rich_text_is_read_whole(tmp_path):

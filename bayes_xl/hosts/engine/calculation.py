@@ -100,7 +100,7 @@ class Calculation:
         filled = [at for area in self.arrays[sheet].values() for at in area.positions()]
         values = {at: self._bench.value(sheet, at) for at in (*self._formulas[sheet], *filled)}
         for position, value in values.items():
-            if value is CIRCULAR or value is UNCALCULATED:
+            if value is CIRCULAR or value is UNCALCULATED or value is None:
                 fault = (
                     "depends on a circular reference"
                     if value is CIRCULAR

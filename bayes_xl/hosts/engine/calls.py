@@ -14,7 +14,7 @@ from bayes_xl.hosts.engine.place import Place
 from bayes_xl.hosts.engine.references import ROWS, Area
 from bayes_xl.hosts.engine.terms import Term
 
-_ONE_VALUE = (signatures.VALUE, signatures.TEXT)
+_ONE_VALUE = (signatures.VALUE, signatures.NUMBER, signatures.TEXT)
 # These read every cell that they are given, so whole columns are cut down for them.
 _READ_ALL = {"CONCAT", "FILTER", "SORT", "SORTBY", "SUMPRODUCT", "TEXTJOIN", "TRANSPOSE", "UNIQUE"}
 
@@ -126,7 +126,7 @@ def _index(name: str, arguments: list[Term], place: Place) -> Term | None:
         return Term(f"LET(indexed,{source.text},IF(IS.LONE.ERROR(indexed),indexed,{picked}))", many)
     # In an open range such as A:A, formualizer finds no cell past the last one in use.
     area = source.area and (place.used(source.area) if many else source.area)
-    cells = str(area) if area else source.text
+    cells = terms.closed(area) if area else source.text
     return Term(plain(name, cells, *picks), many, is_reference=True)
 
 

@@ -53,9 +53,8 @@ class Area(NamedTuple):
         return f"{quoted(self.sheet)}!{self.address}"
 
 
-@cache
 def quoted(sheet: str) -> str:
-    return sheet if sheet.isalpha() and sheet.isascii() else "'" + sheet.replace("'", "''") + "'"
+    return sheet if sheet.isidentifier() else "'" + sheet.replace("'", "''") + "'"
 
 
 def cell_area(sheet: str, position: Position) -> Area:

@@ -1,10 +1,11 @@
 """Parts of a formula, translated for formualizer."""
 
+from functools import cache
 from typing import NamedTuple
 
 from bayes_xl.hosts.engine.builtins.numbers import as_text, comparable
 from bayes_xl.hosts.engine.cells import Position, Unsupported, Value
-from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, column_letters, quoted
+from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, column_letters
 
 
 class Term(NamedTuple):
@@ -18,6 +19,17 @@ class Term(NamedTuple):
 
 
 OMITTED = Term("")
+
+
+@cache
+def alias(sheet: str) -> str:
+    """A sheet's name in formualizer, which would lose one called "sheet1" behind its own Sheet1."""
+    return f"sheet_{sheet.encode().hex()}"
+
+
+def closed(area: Area) -> str:
+    """An address with both its corners."""
+    return f"{alias(area.sheet)}!{area.address}"
 
 
 def constant(value: Value) -> Term:
@@ -38,7 +50,7 @@ def reference(area: Area) -> Term:
         address = f"{area.top + 1}:{area.bottom + 1}"
     else:
         address = area.address
-    return Term(f"{quoted(area.sheet)}!{address}", not area.is_cell, True, area)
+    return Term(f"{alias(area.sheet)}!{address}", not area.is_cell, True, area)
 
 
 def intersection(term: Term, position: Position) -> Term:
@@ -57,6 +69,12 @@ def text_of(term: Term) -> Term:
     if term.constant is not None:
         return constant(as_text(term.constant))
     return Term(f"AS.TEXT({term.text})", term.many) if term.text else term
+
+
+def number_of(term: Term) -> Term:
+    """Adding 0 reads a number or a date that is stored as text."""
+    is_ready = not term.text or isinstance(term.constant, float)
+    return term if is_ready else Term(f"(0+{term.text})", term.many)
 
 
 def compared(term: Term, other: Term) -> str:

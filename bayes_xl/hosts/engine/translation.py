@@ -149,6 +149,8 @@ def _builtin(name: str, nodes: Sequence[Node], place: Place) -> Term:
 def _argument(kind: str, node: Node, place: Place) -> Term:
     if kind == signatures.VALUE:
         return _value(node, place)
+    if kind == signatures.NUMBER:
+        return terms.number_of(_value(node, place))
     if kind == signatures.TEXT:
         return terms.text_of(_value(node, place))
     return _term(node, place.as_array() if kind == signatures.ARRAY else place)

@@ -14,6 +14,7 @@ from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.builtins.replacements import REPLACEMENTS, TOOLS
 from bayes_xl.hosts.engine.cells import Error, Position, Unsupported, Value, as_rows, stretch
 from bayes_xl.hosts.engine.references import Area, cell_area
+from bayes_xl.hosts.engine.terms import alias, closed
 
 _KINDS = {
     "#NULL!": "Null",
@@ -82,24 +83,24 @@ class Workbench:
             self._book.register_function(name, callback, allow_override_builtin=True)
 
     def add_sheet(self, sheet: str, values: Mapping[Position, Value]) -> None:
-        self._book.add_sheet(sheet)
+        self._book.add_sheet(alias(sheet))
         # From the top down, formualizer would copy the sheet for each new row.
         for position in sorted(values, reverse=True):
             self.set_value(sheet, position, values[position])
 
     def set_value(self, sheet: str, position: Position, value: Value) -> None:
-        self._book.set_value(sheet, position[0] + 1, position[1] + 1, to_engine(value))
+        self._book.set_value(*_located(sheet, position), to_engine(value))
 
     def set_formula(self, sheet: str, position: Position, formula: str) -> None:
-        self._book.set_formula(sheet, position[0] + 1, position[1] + 1, f"={formula}")
+        self._book.set_formula(*_located(sheet, position), f"={formula}")
 
     def value(self, sheet: str, position: Position) -> Value:
-        value: Value = from_engine(self._book.get_value(sheet, position[0] + 1, position[1] + 1))
+        value: Value = from_engine(self._book.get_value(*_located(sheet, position)))
         return value
 
     def spill(self, cell: Area) -> str:
         """The address of all the cells that a formula has filled."""
-        spill = self._book.inspect_cell(str(cell)).cell.spill
+        spill = self._book.inspect_cell(closed(cell)).cell.spill
         return spill.extent.rpartition("!")[2] if spill and spill.extent else cell.address
 
     def calculate(self) -> None:
@@ -117,6 +118,10 @@ class Workbench:
                 raise
         if self._failures:
             raise self._failures[0]
+
+
+def _located(sheet: str, position: Position) -> tuple[str, int, int]:
+    return alias(sheet), position[0] + 1, position[1] + 1
 
 
 def _call_back(failures: list[Exception], function: Callable[..., Any], *arguments: Any) -> Any:
@@ -149,6 +154,6 @@ def _for_each_item(dates_from_1904: bool, formula: str, kinds: str, *arguments: 
         terms = [
             a if w else cell_area(a.sheet, position) for a, w in zip(areas, whole, strict=True)
         ]
-        bench.set_formula(results.sheet, position, f"@({formula.format(*terms)})")
+        bench.set_formula(results.sheet, position, f"@({formula.format(*map(closed, terms))})")
     bench.calculate()
     return [[bench.value(results.sheet, (r, c)) for c in range(width)] for r in range(height)]

@@ -50,7 +50,7 @@ def test_text_that_reads_like_an_error_is_not_one():
 
 
 @pytest.mark.parametrize(
-    "name", ["a b", "It's", "2024", "A1", "R", "TRUE", "é-ü", "a!b", "Q1.x", "S"]
+    "name", ["a b", "It's", "2024", "A1", "R", "TRUE", "é-ü", "a!b", "Q1.x", "sheet1"]
 )
 def test_sheets_of_any_name(name):
     reference = "'" + name.replace("'", "''") + "'!A1"
@@ -70,6 +70,10 @@ def test_sheets_of_any_name(name):
         ('SUM(XLOOKUP({"a","b"},{"b","a"},{1,2}))', 3),
         ('""&1E+25&" "&1.5E-25&" "&TRUE', "1E+25 1.5E-25 TRUE"),
         ('SUMPRODUCT({1,TRUE,"2"})', 1),
+        ('TEXT(1/3,"General")&TEXT(-12.5,"General")', "0.333333333-12.5"),
+        ('TEXT(123456789012,"General")&" "&TEXT(1.5E-12,"General")', "1.23457E+11 1.5E-12"),
+        ("LEFT(TRUE,2)", "TR"),
+        ("MODE(2,1,1,2)", 2),
         ("SQRT(-1)", "#NUM!"),
         ("Gone!#REF!+1", "#REF!"),
         ("IFERROR(S!#REF!,1)", 1),

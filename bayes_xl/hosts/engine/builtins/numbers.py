@@ -43,7 +43,9 @@ def comparable(value: Value) -> Value:
 
 
 def as_text(value: Value) -> Value:
-    """A number as the text that & makes of it. Any other value stays as it is."""
+    """A number or a truth value as the text that & makes of it. Any other stays as it is."""
+    if isinstance(value, bool):
+        return str(value).upper()
     if not isinstance(value, float):
         return value
     scientific = f"{value + 0.0:.15G}"  # Adding zero turns -0 into 0.

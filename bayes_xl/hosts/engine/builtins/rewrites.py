@@ -26,7 +26,7 @@ def search(name: str, key: str, items: str, *others: str) -> str:
 
 def match(name: str, key: str, items: str, mode: str = "1") -> str:
     found = search(name, key, items, mode)
-    return f"IFNA({found},LAST.NOT.ABOVE({key},{items}))" if mode in ("1", "TRUE") else found
+    return f"IFNA({found},BISECTED({key},{items}))" if mode in ("1", "TRUE") else found
 
 
 def lookup(name: str, key: str, items: str, *results: str) -> str:
@@ -34,11 +34,16 @@ def lookup(name: str, key: str, items: str, *results: str) -> str:
 
 
 def table_lookup(name: str, key: str, table: str, line: str, is_sorted: str = "TRUE") -> str:
-    """VLOOKUP and HLOOKUP, with the same care for small numbers."""
-    keys = f"INDEX({table},0,1)" if name == "VLOOKUP" else f"INDEX({table},1,0)"
-    at = f"MATCH(MAGNIFIED({key}),MAGNIFIED({keys}),IF({is_sorted or 0},1,0))"
-    closely = plain("INDEX", table, *((at, line) if name == "VLOOKUP" else (line, at)))
-    return f"IF(IS.TINY({key}),{closely},{plain(name, key, table, line, is_sorted)})"
+    """VLOOKUP and HLOOKUP, which need the same two cures as MATCH."""
+
+    def cells(along: str, across: str) -> str:
+        return plain("INDEX", table, *((along, across) if name == "VLOOKUP" else (across, along)))
+
+    found, keys = plain(name, key, table, line, is_sorted), cells("0", "1")
+    if is_sorted in ("TRUE", "1"):
+        found = f"IFNA({found},{cells(f'BISECTED({key},{keys})', line)})"
+    closely = f"MATCH(MAGNIFIED({key}),MAGNIFIED({keys}),IF({is_sorted or 0},1,0))"
+    return f"IF(IS.TINY({key}),{cells(closely, line)},{found})"
 
 
 def search_any_order(name: str, *given: str, mode_at: int) -> str:
@@ -95,11 +100,6 @@ def text(name: str, number: str, code: str) -> str:
     return f"IF(ISLOGICAL({known}),FORMAT.NUMBER({number},{code}),{name}({number},{known}))"
 
 
-def of_dates(name: str, *arguments: str) -> str:
-    """Adding 0 reads a date that is given as text."""
-    return plain(name, *(argument and f"0+{argument}" for argument in arguments))
-
-
 def to_multiple(name: str, number: str, step: str = "", *others: str) -> str:
     return plain(name, number, step or "1", *others)
 
@@ -139,9 +139,7 @@ REWRITES: dict[str, Callable[..., str]] = {
     **dict.fromkeys(["AVERAGEIFS", "MAXIFS", "MINIFS", "SUMIFS"], summary_ifs),
     **dict.fromkeys(["CONCAT", "TEXTJOIN"], joined),
     **dict.fromkeys(["CEILING.MATH", "FLOOR.MATH"], to_multiple),
-    **dict.fromkeys(["DAY", "DAYS", "EDATE", "EOMONTH", "MONTH", "WEEKDAY", "YEAR"], of_dates),
     **dict.fromkeys(["HLOOKUP", "VLOOKUP"], table_lookup),
-    **dict.fromkeys(["HOUR", "MINUTE", "SECOND"], of_dates),
     **dict.fromkeys(["IPMT", "PPMT"], interest),
     **dict.fromkeys(["RANK", "RANK.AVG", "RANK.EQ"], search),
 }

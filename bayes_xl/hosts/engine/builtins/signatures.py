@@ -7,6 +7,7 @@ In a signature each letter is an argument, and the letters in brackets repeat.
 from itertools import chain, cycle, islice
 
 VALUE = "v"  # One value. Given an array, the function gives a result for each item.
+NUMBER = "n"  # The same, but text is read as a number or a date.
 TEXT = "t"  # The same, but a number is read as the text that a cell would show.
 BRANCH = "b"  # Whatever it is, it may become the result.
 RANGE = "r"  # A whole range or array.
@@ -33,17 +34,21 @@ _FUNCTIONS = {
 
         ERROR.TYPE FALSE ISBLANK ISERR ISERROR ISEVEN ISLOGICAL ISNA ISNONTEXT ISNUMBER ISODD
         ISTEXT N NA NOT T TRUE DOLLAR FIXED HYPERLINK NUMBERVALUE TEXT UNICHAR VALUE
-
-        DATE DATEDIF DATEVALUE DAY DAYS DAYS360 EDATE EOMONTH HOUR ISOWEEKNUM MINUTE MONTH NOW
-        SECOND TIME TIMEVALUE TODAY WEEKDAY WEEKNUM YEAR YEARFRAC
+        DATEVALUE TIMEVALUE
+    """,
+    "(n)": """
+        DATE DAY DAYS DAYS360 EDATE EOMONTH HOUR ISOWEEKNUM MINUTE MONTH NOW SECOND TIME TODAY
+        WEEKDAY WEEKNUM YEAR YEARFRAC
 
         CUMIPMT CUMPRINC DB DDB EFFECT FV IPMT NOMINAL NPER PDURATION PMT PPMT PV RATE RRI SLN SYD
     """,
     "(t)": "CLEAN CODE CONCATENATE EXACT LEN LOWER PROPER TRIM UNICODE UPPER",
-    "t(v)": "INDIRECT LEFT MID REPT RIGHT",
-    "ttv": "FIND SEARCH",
-    "tttv": "SUBSTITUTE",
-    "tvvt": "REPLACE",
+    "nnt": "DATEDIF",
+    "tv": "INDIRECT",
+    "t(n)": "LEFT MID REPT RIGHT",
+    "ttn": "FIND SEARCH",
+    "tttn": "SUBSTITUTE",
+    "tnnt": "REPLACE",
     "tt(v)": "TEXTAFTER TEXTBEFORE",
     "(l)": """
         AND AVEDEV AVERAGE AVERAGEA COUNT COUNTA DEVSQ GEOMEAN HARMEAN KURT MAX MAXA MEDIAN MIN
@@ -65,7 +70,8 @@ _FUNCTIONS = {
     "aav": "XIRR",
     "aaav": "GROWTH TREND",
     "vaa": "FORECAST FORECAST.LINEAR LOOKUP XNPV",
-    "va(v)": "HLOOKUP MATCH VLOOKUP XMATCH",
+    "vanv": "HLOOKUP VLOOKUP",
+    "va(v)": "MATCH XMATCH",
     "vaabvv": "XLOOKUP",
     "vrv": "RANK RANK.AVG RANK.EQ",
     "r(v)": "OFFSET",
@@ -74,10 +80,11 @@ _FUNCTIONS = {
     "r(rv)": "AVERAGEIFS MAXIFS MINIFS SUMIFS",
     "v(r)": "NPV SUBTOTAL",
     "vv(a)": "AGGREGATE",
-    "vvr": "NETWORKDAYS WORKDAY",
-    "vvvr": "NETWORKDAYS.INTL SERIESSUM WORKDAY.INTL",
+    "nnr": "NETWORKDAYS WORKDAY",
+    "nnvr": "NETWORKDAYS.INTL SERIESSUM WORKDAY.INTL",
     "rv(r)": "TEXTJOIN",
-    "v(b)": "CHOOSE IF IFERROR IFNA SWITCH",
+    "n(b)": "CHOOSE",
+    "v(b)": "IF IFERROR IFNA SWITCH",
     "(vb)": "IFS",
 }
 SIGNATURES = {name: letters for letters, names in _FUNCTIONS.items() for name in names.split()}

@@ -1,6 +1,7 @@
-"""Numbers to and from text, where formualizer falls short."""
+"""Text, and numbers to and from it, where formualizer falls short."""
 
 import re
+from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context
 
 from bayes_xl.hosts.engine.builtins.numbers import as_text
@@ -14,7 +15,7 @@ _DECORATION = re.compile(
 # Scientific, fractions, conditions, elapsed or split seconds, text, and digits in several groups.
 _MISREAD = re.compile(r"general|e[+-]|[?\[]|s\.0|@.|[^;]@|[0#][^0#.,;]+[0#]", re.IGNORECASE)
 _SCIENTIFIC = re.compile(r"0(?:\.(0+))?([Ee])\+(0+)")
-_GROUPED = re.compile(r"\s*-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?%?\s*")
+_GROUPED = re.compile(r"\s*-?\$?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?%?\s*")
 
 
 def plain_format(code: Value) -> Value:
@@ -35,16 +36,38 @@ def format_number(number: Value, code: Value) -> Value:
     scientific = _SCIENTIFIC.fullmatch(str(code))
     if not scientific and str(code).lower() != "general":
         raise Unsupported(f'calls TEXT with the format "{code}", which bayes-xl cannot apply')
-    digits = as_text(0.0 if number is None else number)
-    if not scientific or isinstance(number, str | bool):
-        return digits
+    if isinstance(number, str | bool):
+        return as_text(number)
+    if not scientific:
+        return _general(number or 0.0)
     decimals, letter, exponent_digits = scientific.groups("")
-    rounded = Context(len(decimals) + 1, ROUND_HALF_UP).create_decimal(str(digits))
+    rounded = Context(len(decimals) + 1, ROUND_HALF_UP).create_decimal(f"{number or 0:.15g}")
     exponent = rounded.adjusted()
     mantissa = f"{rounded.scaleb(-exponent):.{len(decimals)}f}"
     return f"{mantissa}{letter}{exponent:+0{len(exponent_digits) + 1}d}"
 
 
+def _general(number: float) -> str:
+    """The General format has room for 11 characters beside the sign."""
+    size = abs(number)
+    whole = len(f"{size:.0f}")
+    plain = f"{number:.{max(10 - whole, 0)}f}"
+    if size >= 1e11 or (size < 1e-4 and float(plain) != number):
+        return f"{number:.6G}"
+    return plain.rstrip("0").rstrip(".") if "." in plain else plain
+
+
 def ungrouped(text: Value) -> Value:
-    """A number written as 1,234.5, without its commas."""
-    return text.replace(",", "") if type(text) is str and _GROUPED.fullmatch(text) else text
+    """A number written as $1,234.5, with only its digits and its point."""
+    return re.sub("[$,]", "", text) if type(text) is str and _GROUPED.fullmatch(text) else text
+
+
+def recase(change: Callable[[str], str]) -> Callable[[Value], Value]:
+    """formualizer would pass over letters with accents."""
+
+    def function(text: Value) -> Value:
+        if type(text) is not str:
+            return text or ""
+        return re.sub("[^ß]+", lambda part: change(part[0]), text)  # Excel keeps ß as one letter.
+
+    return function
