@@ -22,6 +22,7 @@ from bayes_xl.tables.workbook import is_workbook, sheet_grids
 
 # Enough to spread numpy's overhead, and few enough to stay in the processor's cache.
 _BLOCK_ROWS = 2000
+_BLOCK_CELLS = 100_000
 
 
 class Table:
@@ -80,6 +81,7 @@ class Table:
 
     def _raw_blocks(self) -> Iterator[tuple[int, list[Row]]]:
         source = self._header.grid.rows()
+        block_rows = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // len(self._header.row))
         rows_read, size = 0, self._header.position + 1
         while True:
             rows: list[Row] = []
@@ -94,7 +96,7 @@ class Table:
                 return
             if rows_read:
                 yield rows_read + 1, rows
-            rows_read, size = rows_read + len(rows), _BLOCK_ROWS
+            rows_read, size = rows_read + len(rows), block_rows
 
 
 def open_table(path: Path, recognize: Recognizer, sheet: str | None, encoding: str | None) -> Table:

@@ -39,6 +39,7 @@ class Judge:
         self._of_subjects = of_subjects
         self._sums = Sums(int(results.successes.sum()), int(results.trials.sum()))
         self._rows = int(results.rows_summed.sum())
+        self._rows_are_missing = bool(ledger.whole.excluded or ledger.whole.skipped)
         self._subtotals: dict[tuple[int, ...], dict[tuple[str, ...], Subtotal]] = {}
 
     def maybe(self, suspects: list[Suspect]) -> list[Suspect]:
@@ -103,8 +104,7 @@ class Judge:
     def _adds_up(self, suspect: Suspect, stated: Sums, least_rows: int) -> bool:
         """Whether it totals all rows, those just above it, or those that share its other labels."""
         # A total also counts rows that were excluded or bad, and then can only be bounded.
-        account = self._ledger.whole
-        is_bounded = suspect.claim == Claim.SURE and bool(account.excluded or account.skipped)
+        is_bounded = suspect.claim == Claim.SURE and self._rows_are_missing
         return any(
             rows >= least_rows
             and (self._equals(stated, sums) or (is_bounded and _covers(stated, sums)))

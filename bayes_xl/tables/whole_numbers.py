@@ -26,6 +26,7 @@ from bayes_xl.tables.text import is_error, quoted
 MOST_TRIALS = 10**12  # The largest shape that a Beta distribution may have.
 _SAFE_DIGITS = 12
 _SHAPE = str.maketrans("23456789", "11111111")  # Numbers of one shape show the same habits.
+_NO_MARKS = str.maketrans("", "", ".,'’ \xa0\u202f")
 
 
 class Fault(IntEnum):
@@ -37,6 +38,7 @@ class Fault(IntEnum):
     NEGATIVE = -4
     FRACTION = -5
     HUGE = -6
+    OPEN = -7  # Stops the run, since every such row is in the same doubt.
 
     @property
     def why(self) -> str:
@@ -92,10 +94,33 @@ class CountColumn:
         cells = block.cells(self.column)
         if "".join(cells).isdecimal() and all(cells) and max(map(len, cells)) <= _SAFE_DIGITS:
             return np.array(list(map(int, cells)), dtype=np.int64)
-        counts = {text: self._count(text, block) for text in dict.fromkeys(cells)}
-        return np.array(list(map(counts.__getitem__, cells)), dtype=np.int64)
+        counts = self._read_by_shape(cells)
+        if counts is None:
+            by_text = {text: self._count(text) for text in set(cells)}
+            counts = np.array(list(map(by_text.__getitem__, cells)), dtype=np.int64)
+        if Fault.OPEN in counts:
+            at = counts.tolist().index(Fault.OPEN)
+            place = f"{self._table.path}, row {block.numbers[at]}, column {quoted(self.name)}"
+            raise BayesError(f"{place}: {open_reading(cells[at], readings(cells[at]))}")
+        return counts
 
-    def _count(self, text: str, block: Block) -> int:
+    def _read_by_shape(self, cells: list[str]) -> Integers | None:
+        """A quick way for good counts with marks: their digits, less the zeros of any decimals."""
+        joined = "\n".join(cells)
+        shapes = joined.translate(_SHAPE).split("\n")
+        if len(shapes) != len(cells) or StoredNumber in map(type, cells):
+            return None
+        scales = {}
+        for shape in set(shapes):
+            digits, count = shape.translate(_NO_MARKS), self._count(shape)
+            if count < 0 or not (digits.isascii() and digits.isdecimal() and len(digits) <= 18):
+                return None
+            scales[shape] = int(digits) // count if count else 1
+        numbers = np.array(list(map(int, joined.translate(_NO_MARKS).split("\n"))), dtype=np.int64)
+        counts: Integers = numbers // np.array(list(map(scales.__getitem__, shapes)))
+        return np.where(counts > MOST_TRIALS, Fault.HUGE, counts)
+
+    def _count(self, text: str) -> int:
         if text.isdecimal() and len(text) <= _SAFE_DIGITS:
             return int(text)
         found = readings(text)
@@ -105,9 +130,7 @@ class CountColumn:
             return Fault.ERROR if is_error(text) else Fault.TEXT
         mark = self._decimal_mark(found) if is_open(found) else next(iter(found))
         if mark is None:
-            row = block.numbers[block.cells(self.column).index(text)]
-            place = f"{self._table.path}, row {row}, column {quoted(self.name)}"
-            raise BayesError(f"{place}: {open_reading(text, found)}")
+            return Fault.OPEN
         value = found[mark]
         if value < 0:
             return Fault.NEGATIVE

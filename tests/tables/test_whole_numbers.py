@@ -59,6 +59,8 @@ def test_among_decimals_a_fraction_is_not_taken_for_thousands(read):
         ("2.5", "whole"),
         ("1,50", "whole"),
         ("1e13", "at most"),
+        ("9,000,000,000,000", "at most"),
+        ("1,000,000,000,000.5", "at most"),
         ("9" * 5000, "at most"),
         ("1.500e400", "at most"),
         ("#DIV/0!", "spreadsheet error"),
