@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from bayes_xl.batch.reporting import Report
 
 ROWS_SHOWN = 10
+WIDEST_UNFOLDED = 30
 SMALLEST_SHOWN = 1e-5
 NEVER_SHOWN = ("Alpha", "Beta")
 LEAST_NEEDED = (  # on a narrow terminal they are dropped in this order
@@ -168,8 +169,8 @@ def _first_rows(results: dict[str, Any], width: int) -> "Table":
         if header not in NEVER_SHOWN
     }
     for headers in LEAST_NEEDED:
-        needed = sum(max(map(len, [*name.split(), *cells])) + 2 for name, cells in columns.items())
-        if needed > width:
+        widths = (max(map(len, [*name.split(), *cells])) for name, cells in columns.items())
+        if sum(min(needed, WIDEST_UNFOLDED) + 2 for needed in widths) > width:
             columns = {name: cells for name, cells in columns.items() if name not in headers}
     texts = {_printable(header) for header, values in results.items() if isinstance(values[0], str)}
     size = len(next(iter(results.values())))

@@ -11,6 +11,7 @@ from bayes_xl.books.guards import guarded
 from bayes_xl.books.phrases import (
     a_probability,
     count,
+    percent,
     sentence,
     signed_percent,
     typed_percent,
@@ -20,27 +21,26 @@ from bayes_xl.books.reports.calculating import known
 from bayes_xl.books.reports.chart import IntervalChart
 from bayes_xl.books.reports.comparison import LEADS, TOO_FEW, WINNER, Comparison, Peers
 from bayes_xl.books.reports.estimates import AddColumn, Estimates, add_estimates, style_of
-from bayes_xl.books.reports.extracts import MOST_SHOWN, clipped, first_rows, quoted
+from bayes_xl.books.reports.extracts import MOST_SHOWN, first_rows
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.model import Arms, Integers
 from bayes_xl.books.reports.other_priors import add_other_priors, moves
+from bayes_xl.books.reports.wording import clipped, quoted
 from bayes_xl.books.styles import COUNT, GENERAL, PERCENT
 from bayes_xl.books.table import Table
-
-NAME_LETTERS = 24  # of an arm's name in a sentence
 
 
 @dataclass(frozen=True)
 class Pooled:
     """The arms, each summed over the groups. An arm is found by its name, so sorts do no harm."""
 
-    names: Column
+    names: Column  # cut short where they are long
     estimates: Estimates
     comparison: Comparison
     groups_led: Column | None
 
     def name(self, place: Term) -> Expr:
-        return quoted(clipped(xl.INDEX(self.names.all, place), NAME_LETTERS))
+        return quoted(xl.INDEX(self.names.all, place))
 
 
 def summarise_arms(frame: Frame, arms: Arms) -> None:
@@ -52,7 +52,7 @@ def summarise_arms(frame: Frame, arms: Arms) -> None:
     priors = add_other_priors(frame)
     counts = pooled.estimates.successes.all, pooled.estimates.trials.all
     chance = rules.chance_under((priors.alpha, priors.beta), *counts, leader, frame.inputs)
-    chances = priors.table.results("The leader's P(best)", chance, PERCENT)
+    chances = priors.table.results("Leader's P(best)", chance, PERCENT)
 
     frame.add_notes()
     best = pooled.comparison.best.all
@@ -71,53 +71,48 @@ def summarise_arms(frame: Frame, arms: Arms) -> None:
         "the pooled " if pooled.groups_led else "the ", "P(best) of ", pooled.name(leader)
     )
     see_table = "See below how the lead depends on the prior."
-    frame.finding(xl.IF(is_finding, moves(subject, chances), see_table))
+    frame.finding(xl.IF(is_finding, moves(subject, chances, percent), see_table))
     for rule in rules.FEWEST_TRIALS, rules.NEUTRAL_WEIGHT, rules.LARGEST_DROP:
         frame.add_rule(rule)
 
 
 def _add_pooled(frame: Frame, arms: Arms) -> Pooled:
-    page, results, size = frame.page, frame.results, len(arms.names)
+    page, size = frame.page, len(arms.names)
     pooled = ", pooled over the groups" if arms.group_count > 1 else ""
-    chart = IntervalChart(page, f"Each arm's rate{pooled}", arms.column, size, beside=True)
-
+    chart = IntervalChart(page, f"Each arm's rate{pooled}", "Arm", size, beside=True)
     page.heading(f"How the arms compare{pooled}")
     comparing = page.table(size)
     page.heading(f"Each arm's rate{pooled}")
-    table = page.table(size)
-    names = results.arm_names = table.labels(arms.column, arms.names)
-    is_arm = xl.EXACT(results.labels[arms.column].all, names)
-    add = _adding_to(table)
-    successes, trials = (
-        add(
-            header,
-            guarded(frame.complete, xl.SUMPRODUCT(is_arm * column.all)),
-            arms.sums(column.values),
-            COUNT,
-        )
-        for header, column in (
-            ("Successes", results.estimates.successes),
-            ("Trials", results.estimates.trials),
-        )
-    )
-    estimates = add_estimates(add, successes, trials, frame.inputs)
-    chart.plot(
-        table, names, estimates.mean, estimates.lower, estimates.upper, estimates.rate_format
-    )
+    estimating = page.table(size)
 
-    own_name = comparing.labels(arms.column, names.cells)
-    own_row = comparing.position
+    names = frame.results.arm_names = estimating.labels(arms.column, arms.names)
+    short_names = comparing.labels(arms.column, [clipped(name) for name in names.cells])
+    estimates = _add_pooled_estimates(frame, arms, estimating, names)
+    interval = estimates.mean, estimates.lower, estimates.upper
+    chart.plot(estimating, short_names, *interval, estimates.rate_format)
+
     peers = Peers(
-        own=lambda column: xl.INDEX(column.all, own_row),
+        own=lambda column: xl.INDEX(column.all, comparing.position),
         group=lambda column: column.all,
         control=lambda column: column.at(0),
-        place=own_row,
+        place=comparing.position,
     )
-    comparison = rules.add_comparison(
-        _adding_to(comparing), estimates, arms.pooled(), peers, frame.inputs
-    )
-    groups_led = _add_groups_led(frame, arms, comparing, own_name) if pooled else None
-    return Pooled(names, estimates, comparison, groups_led)
+    add = _adding_to(comparing)
+    comparison = rules.add_comparison(add, estimates, arms.pooled(), peers, frame.inputs)
+    groups_led = _add_groups_led(frame, arms, add, peers.own(names)) if pooled else None
+    return Pooled(short_names, estimates, comparison, groups_led)
+
+
+def _add_pooled_estimates(frame: Frame, arms: Arms, table: Table, names: Column) -> Estimates:
+    add, of_rows = _adding_to(table), frame.results.estimates
+    is_arm = xl.EXACT(frame.results.labels[arms.column].all, names)
+
+    def add_sum(header: str, counts: Column) -> Column:
+        total = guarded(frame.complete, xl.SUMPRODUCT(is_arm * counts.all))
+        return add(header, total, arms.sums(counts.values), COUNT)
+
+    successes, trials = add_sum("Successes", of_rows.successes), add_sum("Trials", of_rows.trials)
+    return add_estimates(add, successes, trials, frame.inputs)
 
 
 def _adding_to(table: Table) -> AddColumn:
@@ -135,13 +130,13 @@ def _adding_to(table: Table) -> AddColumn:
     return add
 
 
-def _add_groups_led(frame: Frame, arms: Arms, table: Table, name: Column) -> Column:
+def _add_groups_led(frame: Frame, arms: Arms, add: AddColumn, name: Expr) -> Column:
     assert frame.results.comparison
     findings = frame.results.comparison.finding
     is_arm = xl.EXACT(frame.results.labels[arms.column].all, name)
     formula = xl.SUMPRODUCT(is_arm * (findings.all.equals(WINNER) + findings.all.equals(LEADS)))
     led = arms.sums((findings.values == WINNER) | (findings.values == LEADS))
-    return _adding_to(table)("Groups led", formula, led, COUNT)
+    return add("Groups led", formula, led, COUNT)
 
 
 def _add_first_groups(frame: Frame, arms: Arms) -> None:
@@ -152,7 +147,9 @@ def _add_first_groups(frame: Frame, arms: Arms) -> None:
     title = "Each group" if size == len(study) else f"The first {size} rows of Results"
     subject = " / ".join(study.naming)
     page.heading(title)
-    chart = IntervalChart(page, "Each arm's rate within its group", subject, size, beside=False)
+    chart = IntervalChart(
+        page, "Each arm's rate within its group", "Group and arm", size, beside=False
+    )
     table = page.table(size)
     names = table.labels(subject, [])
     extract = first_rows(table, results, size)

@@ -18,11 +18,11 @@ from bayes_xl.books.reports.calculating import ROW_ABOVE, known_column
 from bayes_xl.books.reports.estimates import Estimates, style_of
 from bayes_xl.books.reports.results import Results
 from bayes_xl.books.reports.streaming import FIRST_ROW
+from bayes_xl.books.reports.wording import LONGEST_NAME, clipped, clipped_text
 from bayes_xl.books.styles import COUNT, GENERAL
 from bayes_xl.books.table import Table
 from bayes_xl.core.arrays import Floats
 
-LONGEST_NAME = 36
 MOST_SHOWN = 20
 UNNAMED, BETWEEN = "Results row ", " / "
 
@@ -65,7 +65,7 @@ class Extract:
             parts = [clipped(self._lookup(label), letters) for label in labels]
             formula = join(*[term for part in parts for term in (BETWEEN, part)][1:])
             texts = [
-                BETWEEN.join(_clipped_text(label.values[entry], letters) for label in labels)
+                BETWEEN.join(clipped_text(label.values[entry], letters) for label in labels)
                 for entry in self.entries
             ]
         for cell, content in zip(names.cells, known_column(formula, texts), strict=True):
@@ -79,21 +79,6 @@ class Extract:
 
     def _lookup(self, column: Column) -> Expr:
         return xl.INDEX(column.all, self.rows - _header_row(column))
-
-
-def clipped(text: Expr, letters: int = LONGEST_NAME) -> Expr:
-    """A user's text on one line, cut short if it is long."""
-    return xl.CLEAN(xl.IF(xl.LEN(text) > letters, xl.LEFT(text, letters - 1) & "…", text))
-
-
-def _clipped_text(text: str, letters: int) -> str:
-    """The value of `clipped`."""
-    short = text[: letters - 1] + "…" if len(text) > letters else text
-    return "".join(letter for letter in short if letter >= " ")
-
-
-def quoted(name: Expr) -> Expr:
-    return join("“", name, "”")
 
 
 def first_rows(table: Table, results: Results, size: int) -> Extract:

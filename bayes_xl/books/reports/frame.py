@@ -8,16 +8,16 @@ from bayes_xl.books.cells import Cell
 from bayes_xl.books.formulas import Expr, Known, Raw, Term, xl
 from bayes_xl.books.guards import Unchecked, all_of, guarded, unchanged
 from bayes_xl.books.reports.comparison import Rule
-from bayes_xl.books.reports.extracts import LONGEST_NAME
 from bayes_xl.books.reports.inputs import add_inputs
-from bayes_xl.books.reports.listing import text_width
+from bayes_xl.books.reports.listing import LETTER
 from bayes_xl.books.reports.model import Integers, Settings, Study
 from bayes_xl.books.reports.results import UNCHANGED, Results
+from bayes_xl.books.reports.wording import LONGEST_NAME
 from bayes_xl.books.styles import COUNT
 
 INCOMPLETE = "A row of Results lacks valid counts, or lies outside the table."
 MEND_THE_ROW = "Mend or delete it. To add a row, insert a copy of one inside the table."
-UNDO = "Undo the change, or run bayes-xl report again on the new table."
+UNDO = "What shows #N/A cannot follow that change. Undo it, or run bayes-xl report again."
 LABEL_WIDTH, NUMBER_WIDTH, FINDING_WIDTH = 230, 84, 106  # pixels
 FINDING_COLUMNS = (6, 8)
 
@@ -92,8 +92,8 @@ class Frame:
 
 def _widths(study: Study, settings: Settings) -> list[int]:
     longest = sum(len(max(study.labels[name], key=len)) + 3 for name in study.naming)
-    label = max(LABEL_WIDTH, text_width(["x" * min(longest, LONGEST_NAME + 3)]))
-    number = max(NUMBER_WIDTH, text_width([f"{study.trials.sum(dtype=float):,.0f}"]) + 14)
+    label = max(LABEL_WIDTH, LETTER * (min(longest, LONGEST_NAME) + 3))
+    number = max(NUMBER_WIDTH, LETTER * len(f" {study.trials.sum(dtype=float):,.2f}"))
     columns = 9 + (settings.threshold is not None) + (study.arms is not None)
     widths = [label, *[number] * columns]
     for column in FINDING_COLUMNS if study.arms else ():

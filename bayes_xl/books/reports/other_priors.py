@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from bayes_xl.books.cells import Column
 from bayes_xl.books.formulas import Expr, Term, xl
-from bayes_xl.books.phrases import percent, sentence
+from bayes_xl.books.phrases import sentence
 from bayes_xl.books.reports.comparison import NEUTRAL_WEIGHT, prior_at, shapes_at
 from bayes_xl.books.reports.frame import Frame
-from bayes_xl.books.styles import DECIMAL, FINE_DECIMAL
+from bayes_xl.books.styles import ANY_SIZE, DECIMAL
 from bayes_xl.books.table import Table
 
 USUAL = {"Uniform": 1.0, "Jeffreys": 0.5}  # alpha and beta alike
@@ -43,13 +43,13 @@ def add_other_priors(frame: Frame) -> OtherPriors:
     if centre:
         cells += [prior_at(centre.cell, worth)] * len(CENTRED)
         shapes += [shapes_at(centre.value, weight) for weight in CENTRED.values()]
-    alpha = table.workings("Alpha", [alpha for alpha, _ in cells], FINE_DECIMAL)
-    beta = table.workings("Beta", [beta for _, beta in cells], FINE_DECIMAL)
+    alpha = table.workings("Alpha", [alpha for alpha, _ in cells], ANY_SIZE)
+    beta = table.workings("Beta", [beta for _, beta in cells], ANY_SIZE)
     frame.constants += [*worth.cells, *alpha.cells, *beta.cells]
     return OtherPriors(table, alpha, beta, shapes)
 
 
-def moves(subject: Term, column: Column, phrase: Callable[[Expr], Expr] = percent) -> Expr:
+def moves(subject: Term, column: Column, phrase: Callable[[Expr], Expr]) -> Expr:
     """A sentence on how far a column of the table ranges."""
     least, most = phrase(xl.MIN(column.all)), phrase(xl.MAX(column.all))
     extent = xl.IF(

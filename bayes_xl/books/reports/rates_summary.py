@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from bayes_xl.books.cells import Cell, Column
 from bayes_xl.books.formulas import Dialect, Expr, Known, fn, join, xl
 from bayes_xl.books.guards import guarded
-from bayes_xl.books.phrases import a_probability, between, count, percent, sentence, typed_percent
+from bayes_xl.books.phrases import a_probability, count, percent, sentence, typed_percent
 from bayes_xl.books.reports.calculating import Valued, calculate
 from bayes_xl.books.reports.chart import IntervalChart
 from bayes_xl.books.reports.comparison import FEWEST_TRIALS
-from bayes_xl.books.reports.extracts import MOST_SHOWN, quoted, ranked_rows
+from bayes_xl.books.reports.extracts import MOST_SHOWN, ranked_rows
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.other_priors import OtherPriors, add_other_priors, moves
+from bayes_xl.books.reports.wording import quoted, rate
 from bayes_xl.books.styles import COUNT, PERCENT
 from bayes_xl.core.arrays import Floats
 
@@ -27,6 +28,11 @@ class Shown:
     lower: Cell
     upper: Cell
     passes: Cell | None = None
+
+    @property
+    def spread(self) -> Expr:
+        """The interval's width, or 1 once a guard has hidden the interval."""
+        return xl.IFERROR(self.upper - self.lower, 1)
 
 
 def summarise_rates(frame: Frame) -> None:
@@ -59,7 +65,7 @@ def _add_ranking(frame: Frame) -> list[Shown]:
     if len(study) > size:
         title = f"The {size // 2} {inputs.best} and the {size // 2} {inputs.worst} estimated rates"
     subject = " / ".join(study.naming) or "Row"
-    chart = IntervalChart(page, title, subject, size, beside=True)
+    chart = IntervalChart(page, title, "Row", size, beside=True)
 
     page.heading(title)
     table = page.table(size)
@@ -77,7 +83,7 @@ def _add_ranking(frame: Frame) -> list[Shown]:
 
 def _describe_one(frame: Frame, row: Shown) -> None:
     inputs = frame.inputs
-    headline = sentence("The estimated rate is {mean}.", mean=percent(row.mean))
+    headline = sentence("The estimated rate is {mean}.", mean=rate(row.mean, row.spread))
     if row.passes and inputs.threshold:
         headline = sentence(
             "There is {chance} that the rate is {side} {threshold} {direction}.",
@@ -92,13 +98,15 @@ def _describe_one(frame: Frame, row: Shown) -> None:
     priors = add_other_priors(frame)
     alpha, beta = fn.BETA_UPDATE(priors.alpha, priors.beta, row.successes, row.trials).results
     interval, rates = inputs.interval_of(alpha, beta), frame.results.estimates.rate_format
-    moved = priors.table.results("Mean", _mean_under(priors, row), rates)
+    means = priors.table.results("Mean", _mean_under(priors, row), rates)
     priors.table.workings("Lower", interval["lower"], rates)
     priors.table.workings("Upper", interval["upper"], rates)
     if inputs.threshold:
         chance = inputs.passes_threshold(alpha, beta)
         moved = priors.table.results(f"P({inputs.side} threshold)", chance, PERCENT)
-    frame.finding(moves("that probability" if inputs.threshold else "the estimate", moved))
+        frame.finding(moves("that probability", moved, percent))
+    else:
+        frame.finding(moves("the estimate", means, rate))
 
 
 def _say_passing(frame: Frame, passing: Cell) -> Expr:
@@ -124,7 +132,7 @@ def _say_best(frame: Frame, best: Shown, second: Shown) -> Expr:
         "{name} has the {end} estimated rate, {mean}{doubt}.",
         name=quoted(best.name),
         end=end,
-        mean=percent(best.mean),
+        mean=rate(best.mean, best.spread),
         doubt=xl.IF(overlap, ", but its interval overlaps the next", ""),
     )
     unsure = f"Too few trials to say which row has the {end} rate."
@@ -151,16 +159,18 @@ def _describe_ends(frame: Frame, best: Shown, worst: Shown, passing: Cell | None
         subject = f"the number of rows credibly {inputs.side} the threshold"
         frame.finding(moves(subject, _add_passing_under(frame, priors), count))
     else:
-        frame.finding(moves(join("the estimate for ", quoted(best.name)), means[0]))
+        frame.finding(moves(join("the estimate for ", quoted(best.name)), means[0], rate))
 
 
 def _details(frame: Frame, row: Shown) -> Expr:
     return sentence(
-        "{mean} ({successes} of {trials}), and {interval} with {level} probability",
-        mean=percent(row.mean),
+        "{mean} ({successes} of {trials}), "
+        "and between {lower} and {upper} with {level} probability",
+        mean=rate(row.mean, row.spread),
         successes=count(row.successes),
         trials=count(row.trials),
-        interval=between(row.lower, row.upper),
+        lower=rate(row.lower, row.spread),
+        upper=rate(row.upper, row.spread),
         level=typed_percent(frame.inputs.level),
     )
 

@@ -23,6 +23,13 @@ from bayes_xl.books.styles import COUNT, FINE_PERCENT, GENERAL, PERCENT, Formats
 
 # Named cells of the Summary: one of them guards what an edit or a sort would make wrong.
 UNCHANGED, IN_ORDER = "Unchanged", "InOrder"
+GUARD_NOTES = {
+    UNCHANGED: (
+        "Only the bayes-xl add-in has a formula for this. So it is stored, and turns to #N/A "
+        "when a count, a row or a setting changes."
+    ),
+    IN_ORDER: "This reads other rows, so it turns to #N/A when rows are sorted, added or deleted.",
+}
 OWN_HEADER = re.compile(
     r"successes|trials|observed|alpha|beta|mean|(lift )?(lower|upper)|p\(.*\)|expected loss|"
     r"finding|unchanged|in order",
@@ -89,6 +96,10 @@ class Results:
     def _is_stored(self, field: Field) -> bool:
         portable = self._dialect is Dialect.PORTABLE
         return portable and field.formula is not None and not is_portable(field.formula)
+
+    def _is_guarded(self, field: Field) -> bool:
+        spans_rows = field.rows is not None  # only the comparisons leave rows blank
+        return self._is_stored(field) or (self.guard == IN_ORDER and spans_rows)
 
     def _check(self) -> Expr:
         """1 while the row is as the guarded cells need it. In a sort, it travels with its row."""
@@ -160,6 +171,11 @@ class Results:
             rule = {"validate": "integer", "criteria": ">=", "value": 0}
             advice = {"error_message": "A count is a whole number, 0 or more."}
             worksheet.data_validation(1, counts.index, size, counts.index, rule | advice)
+        for field in filter(self._is_guarded, self._fields):
+            index, note = field.column.index, GUARD_NOTES[str(self.guard)]
+            worksheet.data_validation(
+                1, index, size, index, {"validate": "any", "input_message": note}
+            )
 
     def _template(self, field: Field) -> str | None:
         """The column's formula, with a place in braces for whatever differs from row to row."""

@@ -42,7 +42,7 @@ MORE_REPORTS = {
     "rare": ([SITES[0], ("A", 3, 2_000_000), ("B", 40, 9_000_000)], {"threshold": 0.000003}),
 }
 NOT_NUMBERS = ("Unchanged", "In order")
-ADVICE = re.compile(r"A row of Results lacks|The comparison was made|Undo the|Mend or|.* must be")
+ADVICE = re.compile(r"A row of Results lacks|The comparison was made|What shows #N|Mend or|.* must be")
 
 
 @pytest.fixture(params=["portable", "addin"])

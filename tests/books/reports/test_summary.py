@@ -133,7 +133,7 @@ def test_groups_are_pooled_by_arm(make):
     assert report.findings[1].endswith("“New” leads in 2 of 2.")
     best, _ = oracle.best_of([(169.5, 1291.5), (64.5, 356.5), (225.5, 1185.5)])
     jeffreys = table_with(report, "Worth, in trials")[2]
-    assert jeffreys["The leader's P(best)"] == pytest.approx(float(best[2]), abs=1e-9)
+    assert jeffreys["Leader's P(best)"] == pytest.approx(float(best[2]), abs=1e-9)
 
 
 def test_a_reversal_is_the_headline(make):
@@ -154,3 +154,21 @@ def test_the_formulas_are_within_excels_limits(make, dialect, options):
     formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
     assert max(map(len, formulas)) < 8192
     assert max(len(text) for formula in formulas for text in formula.split('"')[1::2]) < 256
+
+
+@pytest.mark.parametrize(
+    ("counts", "options", "details"),
+    [
+        ((39, 9_000_000), {}, "0.00044% (39 of 9,000,000), and between 0.00032% and 0.00059%"),
+        ((50_000, 100_000), {}, "50.00% (50,000 of 100,000), and between 49.69% and 50.31%"),
+        ((0, 25), {"interval": "upper"}, "3.7% (0 of 25), and between 0.0% and 10.9%"),
+    ],
+)
+def test_a_rate_has_the_digits_that_it_needs(make, counts, options, details):
+    assert details in make([HEADER, ("Line", *counts)], **options).findings[1]
+
+
+def test_long_names_that_begin_alike_stay_apart(make):
+    rows = [(f"The regional distribution centre in the {side}", 1, 9) for side in ("east", "west")]
+    names = [row["site"] for row in table_with(make([HEADER, *rows]), "Rank")]
+    assert names == [f"The regional distr…entre in the {side}" for side in ("east", "west")]
