@@ -18,6 +18,7 @@ from functools import partial, reduce
 
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.functions.domains import Choice
+from bayes_xl.functions.literals import literal
 
 Constant = float | int | bool | str
 
@@ -140,11 +141,7 @@ class Literal(Expr):
             self.binding = BINDING["-"]
 
     def text(self, scope: Scope) -> str:
-        if self.value is None:
-            return ""
-        if isinstance(self.value, str):
-            return '"' + self.value.replace('"', '""') + '"'
-        return str(self.value).removesuffix(".0").upper()
+        return literal(self.value)
 
 
 class Raw(Expr):

@@ -15,21 +15,23 @@ from bayes_xl.books.table import Table
 from bayes_xl.functions.domains import Domain
 
 WIDTHS = (300, *[100] * 7)  # pixels: the labels, then the numbers
-GAP = 14
+GAP, CHART_HEIGHT = 14, 336
 LETTER = 0.59  # pixels that an average letter takes, for each point of font size
 OK = "OK"
 NO_ANSWER = "There is no answer for these inputs."
 
 
-@dataclass(frozen=True)
-class Placed:
-    """A chart, and the part of the page that it covers."""
+@dataclass
+class Space:
+    """A part of a page that is kept for charts, which share its width."""
 
-    chart: Chart
     row: Row
     column: int
-    width: int
     height: int
+    charts: Sequence[Chart] = ()
+
+    def draw(self, *charts: Chart) -> None:
+        self.charts = charts
 
 
 class Page:
@@ -42,10 +44,9 @@ class Page:
     def __init__(self, name: str, title: Term, subtitle: Term, widths: Sequence[int]) -> None:
         self.name, self.widths = name, widths
         self.rows: list[Row] = []
-        self.charts: list[Placed] = []
-        self.frozen_below: Row | None = None
+        self.spaces: list[Space] = []
         self._rules: list[tuple[Expr, str]] = []
-        self._headings: list[Row] = []
+        self._headings: dict[Row, int] = {}  # with the columns that each one's rule runs across
 
         self.put(self.add_row(40), 0, title, styles.TITLE)
         self.put(self.add_row(), 0, subtitle, styles.SUBTITLE)
@@ -56,6 +57,10 @@ class Page:
         check_name = re.sub(r"\W", "", name.title()) + "Check"
         self.check = Cell(name, Row(), 1, OK, styles.NOTE, name=check_name)
         self.ready = self.check.equals(OK)
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self._headings)
 
     def add_row(self, height: int = ROW_HEIGHT) -> Row:
         self.rows.append(Row(height))
@@ -84,8 +89,9 @@ class Page:
 
     def heading(self, text: str) -> None:
         self.add_row(GAP)
-        self._headings.append(self.add_row(28))
-        self.put(self._headings[-1], 0, text, styles.HEADING)
+        row = self.add_row(28)
+        self._headings[row] = len(self.widths)
+        self.put(row, 0, text, styles.HEADING)
         self.add_row(6)
 
     def input(
@@ -155,15 +161,21 @@ class Page:
     def note(self, *paragraphs: Term) -> None:
         self.text(*paragraphs, style=styles.NOTE)
 
-    def chart(self, chart: Chart, height: int = 336) -> None:
-        """A chart across the page."""
+    def chart(self, chart: Chart, height: int = CHART_HEIGHT) -> None:
+        self.keep_space(height).draw(chart)
+
+    def chart_beside(self, chart: Chart, height: int = CHART_HEIGHT) -> None:
+        self.keep_space_beside(height).draw(chart)
+
+    def keep_space(self, height: int = CHART_HEIGHT) -> Space:
+        """Room across the page."""
         self.add_row(GAP)
         self._free_from = len(self.rows)
-        self._place(chart, 0, height)
+        return self._keep_space(0, height)
 
-    def chart_beside(self, chart: Chart, height: int = 336) -> None:
-        """A chart to the right of the labelled lines added since the last table, text or chart."""
-        self._place(chart, 2, height)
+    def keep_space_beside(self, height: int = CHART_HEIGHT) -> Space:
+        """Room to the right of the labelled lines added since the last table, text or chart."""
+        return self._keep_space(2, height)
 
     def complete(self) -> None:
         """Add the foot of the page, and give every row its place."""
@@ -176,8 +188,8 @@ class Page:
             self.rows[3:3] = [padding[0], *self._findings, padding[1]]
         for index, row in enumerate(self.rows):
             row.index = index
-        for row in self._headings:
-            self._fill(row, styles.HEADING, range(1, self._columns_left_of_charts(row)))
+        for row, columns in self._headings.items():
+            self._fill(row, styles.HEADING, range(1, columns))
 
     def _add_line(
         self,
@@ -212,13 +224,16 @@ class Page:
         safe = xl.IFERROR(text, otherwise)
         return Unchecked(xl.IF(self.ready, safe, unready) if self._rules else safe)
 
-    def _place(self, chart: Chart, column: int, least_height: int) -> None:
-        while sum(row.height for row in self.rows[self._free_from :]) < least_height:
+    def _keep_space(self, column: int, least_height: int) -> Space:
+        while (height := sum(row.height for row in self.rows[self._free_from :])) < least_height:
             self.add_row()
-        rows = self.rows[self._free_from :]
-        height = min(sum(row.height for row in rows), least_height + 4 * ROW_HEIGHT)
-        self.charts.append(Placed(chart, rows[0], column, sum(self.widths[column:]), height))
+        tallest = least_height + 3 * ROW_HEIGHT
+        self.spaces.append(Space(self.rows[self._free_from], column, min(height, tallest)))
+        for row in self.rows[self._free_from :]:
+            if row in self._headings:
+                self._headings[row] = column
         self._free_from = len(self.rows)
+        return self.spaces[-1]
 
     def _add_foot(self) -> None:
         self.add_row(2 * GAP)
@@ -237,10 +252,3 @@ class Page:
     def _fill(self, row: Row, style: Style, columns: range) -> None:
         for column in columns:
             self.put(row, column, None, style)
-
-    def _columns_left_of_charts(self, row: Row) -> int:
-        for placed in self.charts:
-            above = self.rows[placed.row.index : row.index]
-            if row.index >= placed.row.index and sum(r.height for r in above) < placed.height:
-                return placed.column
-        return len(self.widths)

@@ -16,9 +16,12 @@ GENERAL = "General"
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
 FINE_DECIMAL = "[<-0.0001]-0.0000;[<0.0001]0.00E+00;#,##0.0000"
+ANY_SIZE = "[=0]0;[<0.001]0.00E+00;#,##0.000#"  # for numbers that are not negative
 PERCENT = "[<0.001]0.000%;[>0.999]0.000%;0.0%"
 FINE_PERCENT = "[<0.001]0.0000%;[>0.999]0.0000%;0.00%"
 TYPED_PERCENT = "0.0####%"
+WHOLE_PERCENT = "0%"
+FRACTION = "#/###"
 SIGNED_PERCENT = "+0.0%;-0.0%;0.0%"
 SIGNED_DECIMAL = "+#,##0.00;-#,##0.00;0.00"
 

@@ -78,6 +78,12 @@ class Table:
             )
         return column
 
+    def require_labels(self, labels: Column) -> None:
+        """Every row in use must have a label."""
+        if self._first_entry is not None:
+            unnamed = labels.all.equals("") * xl.ISNUMBER(self._first_entry.all)
+            self._require(xl.SUMPRODUCT(unnamed).equals(0), "Give every row that you use a name.")
+
     def add(
         self, header: Term, contents: Contents, style: Style, number_format: str = GENERAL
     ) -> Column:

@@ -20,7 +20,8 @@ from bayes_xl.hosts.engine import Error
 CREATED = datetime(2000, 1, 1, tzinfo=UTC)  # the real time would change the bytes
 MOST_ROWS_IN_MEMORY = 5_000
 A4, A4_HEIGHT_OVER_WIDTH = 9, 1.45
-CHART_MARGIN = 20
+MOVES_WITH_CELLS = 2
+CHART_MARGIN = 24
 
 
 def write_book(book: Book, path: Path) -> None:
@@ -89,8 +90,6 @@ def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats)
                 percentages.append(xl_rowcol_to_cell(*cell.position))
     if percentages:
         formats.mark_extremes(worksheet, percentages)
-    if page.frozen_below is not None:
-        worksheet.freeze_panes(page.frozen_below.index + 1, 0)
 
     worksheet.print_area(0, 0, len(page.rows) - 1, len(page.widths) - 1)
     sheets_of_paper = sum(row.height for row in page.rows) / sum(page.widths) / A4_HEIGHT_OVER_WIDTH
@@ -120,10 +119,15 @@ def _write_cell(book: Book, cell: Cell, worksheet: Any, formats: styles.Formats)
 
 
 def _draw_charts(book: Book, page: Page, worksheet: Any, workbook: Any) -> None:
-    for placed in page.charts:
-        margin = CHART_MARGIN if placed.column else 0
-        size = placed.width - margin - 2, placed.height - 8
-        chart = placed.chart.draw(workbook, book.values, *size)
-        options = {"x_offset": margin, "y_offset": 6, "object_position": 2}
-        options_with_alt_text = options | {"description": placed.chart.description}
-        worksheet.insert_chart(placed.row.index, placed.column, chart, options_with_alt_text)
+    for space in page.spaces:
+        margin = CHART_MARGIN if space.column else 0
+        width = (sum(page.widths[space.column :]) - margin) // len(space.charts)
+        for place, chart in enumerate(space.charts):
+            options = {
+                "x_offset": margin + place * width,
+                "y_offset": CHART_MARGIN // 2,
+                "object_position": MOVES_WITH_CELLS,
+                "description": chart.description,
+            }
+            drawn = chart.draw(workbook, book.values, width - 2, space.height - CHART_MARGIN // 2)
+            worksheet.insert_chart(space.row.index, space.column, drawn, options)
