@@ -1,4 +1,9 @@
-"""Reads an analyst's CSV file or workbook: as counts for a report, or as records to fill in."""
+"""Reads an analyst's CSV file or workbook: as counts for a report, or as records to fill in.
+
+`delimited` and `workbook` give a file's cells as text, `header` finds the table among them, and
+`table` streams its rows in blocks, through `sieve`. From there, `counting` leads to Counts and
+`records` to Records.
+"""
 
 from bayes_xl.tables.counting import read_counts
 from bayes_xl.tables.model import BLANK_LABEL, Columns, CountOptions, Counts, SkippedRow

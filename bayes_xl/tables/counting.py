@@ -10,7 +10,8 @@ from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.model import MOST_RESULTS, Columns, CountOptions, Counts
 from bayes_xl.tables.presenting import present
 from bayes_xl.tables.roles import choose_columns, recognizer, require_consistent
-from bayes_xl.tables.scoring import CountScorer, Scored, SubjectScorer, Sums
+from bayes_xl.tables.scoring import CountScorer, Scored, Sums
+from bayes_xl.tables.subjects import SubjectScorer
 from bayes_xl.tables.suspects import Suspects, as_scored
 from bayes_xl.tables.table import Table, open_table
 from bayes_xl.tables.tally import GroupTally, RowTally, Tally

@@ -54,7 +54,7 @@ class Ledger:
         self._table = table
         self._skip_invalid = skip_invalid
 
-    def _accounts(self, row: Row | None) -> list[Account]:
+    def accounts(self, row: Row | None) -> list[Account]:
         """The accounts that a row belongs in. One with shifted cells (None) is in no part."""
         if row is None or self._split_column is None:
             return [self.whole]
@@ -69,18 +69,18 @@ class Ledger:
             for row in block.rows:
                 by_value[row[self._split_column]].append(row)
             for rows in by_value.values():
-                yield self._accounts(rows[0])[-1], rows
+                yield self.accounts(rows[0])[-1], rows
 
     def reject(self, number: int, row: Row, column: int, why: str) -> None:
         """Record a bad cell."""
         self.skip(SkippedRow(int(number), self._table.names[column], row[column].strip(), why), row)
 
     def leave_out_total(self, number: int, row: Row) -> None:
-        for account in self._accounts(row):
+        for account in self.accounts(row):
             account.total_rows.append(number)
 
     def skip(self, skipped: SkippedRow, row: Row | None = None) -> None:
-        for account in self._accounts(row):
+        for account in self.accounts(row):
             account.skipped.append(skipped)
 
     @property

@@ -1,29 +1,16 @@
-"""Turning rows into successes and trials: from counts, or from each subject's outcome."""
+"""Turns rows of counts into successes and trials."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from bayes_xl.errors import UsageError
 from bayes_xl.tables.grid import Block, Mask
 from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.model import Integers
-from bayes_xl.tables.numerals import is_open, readings
 from bayes_xl.tables.table import Table
-from bayes_xl.tables.text import BOOLEANS, fold, is_error, listed, quoted, tidy
-from bayes_xl.tables.total_labels import Claim, claim
 from bayes_xl.tables.whole_numbers import CountColumn, Fault
-
-_TRUTH = BOOLEANS | {
-    **dict.fromkeys(["1", "t", "yes", "y"], True),
-    **dict.fromkeys(["0", "f", "no", "n"], False),
-}
-_MISSING_MARKERS = {"na", "n/a", "nan", "null", "<na>"}
-_MOST_OUTCOMES = 1000
 
 
 class Sums(NamedTuple):
@@ -61,158 +48,29 @@ class CountScorer:
     def score(self, block: Block, ledger: Ledger) -> Scored:
         successes, other = self._successes.read(block), self._other.read(block)
         trials = other if self._other_is_trials else successes + other
-        good = _reject_faults(block, self._successes, successes, ledger)
-        good &= _reject_faults(block, self._other, np.where(good, other, 0), ledger)
-        for at in _places(good & (successes > trials)):
+        good = reject_faults(block, self._successes, successes, ledger)
+        good &= reject_faults(block, self._other, np.where(good, other, 0), ledger)
+        for at in places(good & (successes > trials)):
             why = f"there are more successes than trials ({self._other.name} is {trials[at]:,})"
             ledger.reject(block.numbers[at], block.rows[at], self._successes.column, why)
         return Scored(block, successes, trials).where(good & (successes <= trials))
 
     def sums(self, block: Block) -> Sums:
         """What a spreadsheet would sum in these rows, good or bad."""
-        successes, other = (
-            int(c.read(block).clip(0).sum()) for c in (self._successes, self._other)
-        )
+        successes = int(self._successes.read(block).clip(0).sum())
+        other = int(self._other.read(block).clip(0).sum())
         return Sums(successes, other if self._other_is_trials else successes + other)
 
     def require_understood(self) -> None:
         """Counts explain themselves."""
 
 
-class _Outcome(IntEnum):
-    FAILURE = 0
-    SUCCESS = 1
-    BLANK = 2
-    UNKNOWN = 3
-
-
-class SubjectScorer:
-    """Scores rows that hold the outcome of one subject, or of `count` subjects."""
-
-    def __init__(self, table: Table, outcome: str, success: str | None, count: str | None) -> None:
-        self._name = outcome
-        self._column = table.find(outcome)
-        self._success = success
-        self._count = None if count is None else CountColumn(table, table.find(count))
-        self._seen: dict[str, int] = {}
-        self._successes = 0
-        self.number_columns = [] if self._count is None else [self._count.column]
-
-    def score(self, block: Block, ledger: Ledger) -> Scored:
-        outcomes = self._outcomes(block)
-        good = np.ones(len(outcomes), dtype=np.bool_)
-        trials = np.ones_like(outcomes)
-        if self._count is None:
-            good[-1:] = not self._ends_in_total(block, outcomes, ledger)
-        else:
-            trials = self._count.read(block)
-            checked = np.where((outcomes == _Outcome.BLANK) & (trials == Fault.MISSING), 0, trials)
-            good = _reject_faults(block, self._count, checked, ledger)
-        for at in _places(good & (outcomes == _Outcome.UNKNOWN)):
-            row = block.rows[at]
-            ledger.reject(block.numbers[at], row, self._column, self._why(row[self._column]))
-        for account, rows in ledger.shares(block.where(good & (outcomes == _Outcome.BLANK))):
-            account.blank_outcomes += len(rows)
-        successes = trials * (outcomes == _Outcome.SUCCESS)
-        return Scored(block, successes, trials).where(good & (outcomes <= _Outcome.SUCCESS))
-
-    def sums(self, block: Block) -> Sums:
-        """What a spreadsheet would sum in these rows, good or bad."""
-        if self._count is None:
-            return Sums()
-        trials = self._count.read(block).clip(0)
-        return Sums(int(trials[self._outcomes(block) == _Outcome.SUCCESS].sum()), int(trials.sum()))
-
-    def name_failures(self, scored: Scored, ledger: Ledger) -> None:
-        """With --success, record which values were taken for failures."""
-        if self._success is not None:
-            for account, rows in ledger.shares(
-                scored.block.where(scored.successes < scored.trials)
-            ):
-                account.failure_values.update(map(tidy, set(map(itemgetter(self._column), rows))))
-
-    def require_understood(self) -> None:
-        """Refuse a column in which no value is known to mean success."""
-        found = set(self._seen.values())
-        values = sorted({tidy(text) for text in self._seen} - {""})
-        holds = f"The column {quoted(self._name)} holds {listed(map(quoted, values))}"
-        if self._success is None:
-            if values and not found & {_Outcome.SUCCESS, _Outcome.FAILURE}:
-                raise UsageError(f"{holds}. Say which is a success with --success VALUE.")
-        elif _Outcome.SUCCESS not in found and len(set(map(fold, values))) > 1:
-            raise UsageError(f"{holds}, but never {quoted(self._success)}. Check --success.")
-
-    def _outcomes(self, block: Block) -> Integers:
-        cells = block.cells(self._column)
-        self._seen |= {text: self._meaning(text) for text in set(cells).difference(self._seen)}
-        if len(self._seen) > _MOST_OUTCOMES:
-            raise UsageError(
-                f"The column {quoted(self._name)} has over {_MOST_OUTCOMES:,} different values, "
-                "so it cannot be the outcome. Check --outcome."
-            )
-        codes = bytes(map(self._seen.__getitem__, cells))
-        return np.frombuffer(codes, dtype=np.uint8).astype(np.int64)
-
-    def _meaning(self, text: str) -> _Outcome:
-        word = _canonical(text)
-        if not word:
-            return _Outcome.BLANK
-        if self._success is None:
-            return _Outcome(_TRUTH[word]) if word in _TRUTH else _Outcome.UNKNOWN
-        success = _canonical(self._success)
-        if _TRUTH.get(word, word) == _TRUTH.get(success, success):
-            return _Outcome.SUCCESS
-        return _Outcome.UNKNOWN if is_error(text) or word in _MISSING_MARKERS else _Outcome.FAILURE
-
-    def _why(self, text: str) -> str:
-        if is_error(text):
-            return Fault.ERROR.why
-        if fold(text) in _MISSING_MARKERS:
-            return "it stands for a missing value; leave the cell blank"
-        return "it is not 1 or 0, true or false, or yes or no; for other words give --success"
-
-    def _ends_in_total(self, block: Block, outcomes: Integers, ledger: Ledger) -> bool:
-        """Whether the last row sums the 1s and 0s above it, or claims to. If so it is entered."""
-        self._successes += int(np.sum(outcomes == _Outcome.SUCCESS))
-        if not block.rows or len(block.rows[-1]) < 2:
-            return False
-        number, row = int(block.numbers[-1]), block.rows[-1]
-        stated = _canonical(row[self._column])
-        adds_up = stated == str(self._successes - (outcomes[-1] == _Outcome.SUCCESS))
-        labels = {at: cell for at, cell in enumerate(row) if at != self._column and cell.strip()}
-        # Where other subjects share the label, as with total knee replacements, it is no claim.
-        claiming = [
-            at
-            for at, label in labels.items()
-            if claim(label) == Claim.SURE and block.cells(at).count(label) == 1
-        ]
-        could_be_outcome = stated in _TRUTH or not readings(stated.removesuffix("%"))
-        if could_be_outcome and not (claiming and adds_up):
-            return False
-        if (adds_up and not labels) or (claiming and (adds_up or ledger.whole.excluded)):
-            ledger.leave_out_total(number, row)
-            return True
-        if claiming:
-            ledger.reject(
-                number, row, self._column, "it is labelled as a total but does not add up"
-            )
-        return bool(claiming)
-
-
-def _canonical(text: str) -> str:
-    """One spelling for "Yes" and " yes", and for 1, 1.0 and 1,00."""
-    found = readings(text)
-    if not found or is_open(found):
-        return fold(text)
-    return f"{next(iter(found.values())).normalize():f}"
-
-
-def _reject_faults(block: Block, column: CountColumn, counts: Integers, ledger: Ledger) -> Mask:
+def reject_faults(block: Block, column: CountColumn, counts: Integers, ledger: Ledger) -> Mask:
     """Enter each row whose count is a Fault in the ledger, and say which rows are good."""
-    for at in _places(counts < 0):
+    for at in places(counts < 0):
         ledger.reject(block.numbers[at], block.rows[at], column.column, Fault(counts[at]).why)
     return counts >= 0
 
 
-def _places(mask: Mask) -> Iterator[int]:
+def places(mask: Mask) -> Iterator[int]:
     return iter(np.flatnonzero(mask).tolist())

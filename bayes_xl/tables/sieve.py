@@ -18,6 +18,7 @@ class Sieve:
         self._header = header.row
         self._separator = header.grid.separator
         self._width = width = extent(header.row)
+        self._first = next(column for column, name in enumerate(header.row) if name.strip())
         lead = [row for row in header.rows_below if extent(row) > 1]
         # Some programs end every row but the header with a separator.
         self._longest = max(len(header.row), min(map(len, lead), default=0))
@@ -55,9 +56,9 @@ class Sieve:
         for beyond in range(self._width, self._longest):
             if any(map(itemgetter(beyond), rows)):
                 return False
-        starts = list(map(itemgetter(0), rows))
+        starts = list(map(itemgetter(self._first), rows))
         joined = "".join(starts)
-        suspicious = self._header[0] in starts or "# " in joined or "\ufeff" in joined
+        suspicious = self._header[self._first] in starts or "# " in joined or "\ufeff" in joined
         return not suspicious and all(map(str.strip, starts))
 
     def _without_footnotes(self, first_number: int, rows: list[Row]) -> Iterator[tuple[int, Row]]:

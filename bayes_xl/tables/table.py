@@ -9,13 +9,7 @@ from pathlib import Path
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.tables.delimited import delimited_grids
 from bayes_xl.tables.grid import Block, Row
-from bayes_xl.tables.header import (
-    Header,
-    Recognizer,
-    best_separator,
-    extent,
-    find_header,
-)
+from bayes_xl.tables.header import Header, Recognizer, best_separator, extent, find_header
 from bayes_xl.tables.sieve import Sieve
 from bayes_xl.tables.text import fold, listed, quoted, squash, tidy
 from bayes_xl.tables.workbook import is_workbook, sheet_grids

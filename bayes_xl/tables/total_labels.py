@@ -6,6 +6,8 @@ from functools import lru_cache
 
 from bayes_xl.tables.text import fold
 
+FALSE_TOTAL = "it is labelled as a total but does not add up"
+
 _WORDS = (
     "(?:grand |sub-? ?|overall )?totals?|sum|summe|gesamt(?:summe|ergebnis)?|insgesamt|"
     "zwischensumme|(?:eind|sub)?totaal|totale|totalt|totaux|total (?:général|general|geral)|"

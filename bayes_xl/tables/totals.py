@@ -11,7 +11,7 @@ from bayes_xl.tables.scoring import Sums
 from bayes_xl.tables.suspects import Suspect
 from bayes_xl.tables.tally import Results
 from bayes_xl.tables.text import tidy
-from bayes_xl.tables.total_labels import Claim, claim
+from bayes_xl.tables.total_labels import FALSE_TOTAL, Claim, claim
 
 Subtotal = tuple[Sums, int]  # With the number of rows in it.
 
@@ -88,8 +88,8 @@ class Judge:
                 if add_up_together or self._adds_up(suspect, suspect.sums, least_rows=1):
                     self._leave_out([suspect])
                 else:
-                    why = "it is labelled as a total but does not add up: the other rows have"
-                    self._reject(suspect, "{} {:,} of {:,}".format(why, *self._sums))
+                    others = f"{self._sums.successes:,} of {self._sums.trials:,}"
+                    self._reject(suspect, f"{FALSE_TOTAL}: the other rows have {others}")
         return []
 
     def _pattern(self, suspect: Suspect) -> Hashable:

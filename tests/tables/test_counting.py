@@ -87,6 +87,7 @@ def test_a_row_may_stand_for_many_subjects(read):
     )
     assert results(counts) == [(1500, 2000)]
     assert [(bad.row, bad.column) for bad in counts.skipped] == [(5, "freq")]
+    assert "Left out 7 blank outcomes." in counts.notes
 
 
 def test_one_label_in_two_unicode_forms_is_one_group(read):

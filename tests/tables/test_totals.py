@@ -116,6 +116,8 @@ def test_subjects_may_be_labelled_total(read):
 
 def test_the_margins_of_a_frequency_table(read):
     text = "dept,result,n / A,in,1 / A,out,2 / A,Sum,3 / B,in,4 / B,out,8 / B,Sum,12 / Sum,in,5"
+    text += " / Total,,15"
     counts = read(text, outcome="result", success="in", count="n", group=("dept",))
     assert results(counts) == [("A", 1, 3), ("B", 4, 12)]
     assert 'Counted as failures: "out".' in counts.notes
+    assert "Left out the totals in rows 4, 7, 8 and 9." in counts.notes
