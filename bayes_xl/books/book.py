@@ -7,7 +7,18 @@ from typing import Any
 
 from bayes_xl.books import styles
 from bayes_xl.books.cells import Cell, Column, Range, Row, typed_cells_behind
-from bayes_xl.books.formulas import Dialect, Expr, Known, Scope, Term, fn, is_portable, xl
+from bayes_xl.books.formulas import (
+    Constant,
+    Dialect,
+    Expr,
+    Known,
+    Literal,
+    Scope,
+    Term,
+    fn,
+    is_portable,
+    xl,
+)
 from bayes_xl.books.guards import Unchecked, formula, unchanged
 from bayes_xl.books.page import WIDTHS, Page
 from bayes_xl.hosts.engine import Content, Error, Formula, Position, evaluate
@@ -55,6 +66,7 @@ class Book:
         self.sheets: list[Page | Streamed] = []
         # The guard on the pages' stored values. Without one, each tests the inputs behind it.
         self.guard: Expr | None = None
+        self._portable: dict[Expr, bool] = {}
 
     def page(
         self, name: str, title: Term, subtitle: Term = "", widths: Sequence[int] = WIDTHS
@@ -95,8 +107,7 @@ class Book:
 
     def value(self, cell: Cell) -> Any:
         """What the cell shows, in any dialect."""
-        constant = None if isinstance(cell.content, Expr) else cell.content
-        return self._calculated[cell.sheet].get(cell.position, constant)
+        return self._calculated[cell.sheet].get(cell.position, _given_value(cell))
 
     def values(self, cells: Cell | Range) -> list[Any]:
         if isinstance(cells, Cell):
@@ -108,8 +119,11 @@ class Book:
 
     def is_stored(self, cell: Cell) -> bool:
         """Whether the cell holds a guarded value, for want of a portable formula."""
-        portable = self.dialect is Dialect.PORTABLE
-        return portable and isinstance(cell.content, Expr) and not is_portable(cell.content)
+        if self.dialect is not Dialect.PORTABLE or not isinstance(cell.content, Expr):
+            return False
+        if cell.content not in self._portable:
+            self._portable[cell.content] = is_portable(cell.content)
+        return not self._portable[cell.content]
 
     def guard_for(self, *cells: Cell) -> Expr:
         return unchanged(typed_cells_behind(cells)) if self.guard is None else self.guard
@@ -136,7 +150,9 @@ class Book:
         """Every formula's value. It comes from our own functions whatever the dialect."""
         sheets: dict[str, dict[Position, Content]] = {sheet.name: {} for sheet in self.sheets}
         for cell in self._cells:
-            if isinstance(cell.content, Expr):
+            if (given := _given_value(cell)) is not None:
+                sheets[cell.sheet][cell.position] = given
+            elif isinstance(cell.content, Expr):
                 scope = Scope(Dialect.ADDIN, cell.sheet, cell.row.index, for_engine=True)
                 content = Formula(formula(cell.content, scope), shape=cell.spill)
                 sheets[cell.sheet][cell.position] = content
@@ -144,9 +160,14 @@ class Book:
                     for column, entry, position in cells.positions():
                         if (value := _plain(column.values[entry])) is not None:
                             sheets[cells.sheet][position] = value
-            elif cell.content is not None and cell.content != "":
-                sheets[cell.sheet][cell.position] = cell.content
         return {name: {} for name in sheets} | dict(evaluate(sheets, names=self.names))
+
+
+def _given_value(cell: Cell) -> Constant | None:
+    """The cell's value, if it takes no calculating."""
+    if isinstance(cell.content, Known) and isinstance(cell.content.value, Literal):
+        return cell.content.value.value
+    return None if isinstance(cell.content, Expr) else cell.content
 
 
 def _streamed_ranges(node: Expr) -> Iterator[Range]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from xlsxwriter.utility import quote_sheetname, xl_col_to_name
@@ -77,6 +78,12 @@ class Column(Expr):
         """One fixed cell, counting from 0. Sorting the table puts another entry there."""
         return self.part(entry, entry + 1)
 
+    def name_cells(self, *names: str) -> Sequence[Cell]:
+        """Give defined names to the cells, from the top."""
+        for cell, name in zip(self.cells, names, strict=False):
+            cell.name = name
+        return self.cells[: len(names)]
+
     def text(self, scope: Scope) -> str:
         row = ROW if scope.row is None else scope.row + 1
         return f"{_sheet_prefix(self.sheet, scope.sheet)}{xl_col_to_name(self.index)}{row}"
@@ -146,6 +153,7 @@ def _enforced_by(content: Term | None, dialect: Dialect) -> set[Expr]:
     return {*checks_of(content), *content.enforces(dialect)}
 
 
+@cache
 def _sheet_prefix(sheet: str, from_sheet: str) -> str:
     return "" if sheet == from_sheet else f"{quote_sheetname(sheet)}!"
 

@@ -1,6 +1,8 @@
 """Native charts in one quiet style, each stored with its data."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -12,6 +14,7 @@ Kind = Literal["line", "area", "column", "bar", "scatter"]
 Options = Mapping[str, Any]
 Reader = Callable[[Cell | Range], list[Any]]
 
+CONTROL = re.compile(r"[\x00-\x1f\ufffe\uffff]")  # XML cannot hold most of these
 SMALL_FONT = {"size": 9, "color": MUTED}
 AXIS_TITLE_FONT = {"size": 10, "color": MUTED, "bold": False}
 # Where XlsxWriter takes the stored data for each option that can name cells.
@@ -94,8 +97,8 @@ def interval_chart(
     start, below, above = spans
     series = [
         Series("Lower end", labels, start, options={"fill": {"none": True}, "gap": 90}),
-        Series("Up to the estimate", labels, below, SKY, options={"gap": 90}),
-        Series("Above the estimate", labels, above, BLUE, options={"gap": 90}),
+        Series("Up to the estimate", labels, below, SKY, options={"border": {"color": SKY}}),
+        Series("Above the estimate", labels, above, BLUE, options={"border": {"color": BLUE}}),
     ]
     downwards = {"reverse": True, "interval_unit": 1, "crossing": "max"}
     x = replace(x, options=downwards | dict(x.options))
@@ -146,14 +149,20 @@ def _with_data(options: Any, read: Reader) -> Any:
     for key, option in options.items():
         if isinstance(option, Cell | Range):
             resolved[key] = "=" + option.address()
-            resolved[DATA_KEYS[key]] = [_plotted(value, key) for value in read(option)]
+            resolved[DATA_KEYS[key]] = _stored(read(option), are_numbers=key.endswith("values"))
         else:
             resolved[key] = _with_data(option, read)
     return resolved
 
 
-def _plotted(value: Any, key: str) -> Any:
-    """XlsxWriter would store an error or a text among numbers as 0: None leaves a gap."""
-    if key.endswith("values"):
-        return None if isinstance(value, str) else value
-    return "" if value is None or isinstance(value, Error) else value
+def _stored(values: list[Any], *, are_numbers: bool) -> list[Any]:
+    """The values in a form that XlsxWriter stores faithfully."""
+    if are_numbers:  # it would store a text or an error as 0, whereas None leaves a gap
+        return [None if isinstance(value, str) else value for value in values]
+    if all(isinstance(value, float | int) for value in values):
+        return values
+    labels = ["" if v is None or isinstance(v, Error) else CONTROL.sub(" ", str(v)) for v in values]
+    with suppress(ValueError):
+        float(labels[0])
+        labels[0] += " "  # or it would store labels such as 007 as numbers
+    return labels

@@ -128,6 +128,9 @@ class Expr:
     def __and__(self, other: Term) -> Expr:
         return Operation(self, "&", other)
 
+    def __rand__(self, other: Term) -> Expr:
+        return Operation(other, "&", self)
+
 
 Term = Expr | Constant
 

@@ -61,3 +61,8 @@ def number(value: Expr, digits: int = 3) -> Expr:
     """A quantity of any size, to at least that many significant digits."""
     decimals = xl.MAX(0, digits - 1 - xl.INT(xl.LOG10(xl.ABS(value))))
     return xl.IF(value.equals(0), "0", xl.FIXED(value, xl.MIN(decimals, 15)))
+
+
+def to_precision(value: Expr, doubt: Expr) -> Expr:
+    """A quantity, with the decimals that show two digits of the doubt about it."""
+    return xl.FIXED(value, xl.MEDIAN(0, 1 - xl.INT(xl.LOG10(doubt)), 15))

@@ -18,6 +18,7 @@ DECIMAL = "#,##0.00"
 FINE_DECIMAL = "[<-0.0001]-0.0000;[<0.0001]0.00E+00;#,##0.0000"
 ANY_SIZE = "[=0]0;[<0.001]0.00E+00;#,##0.000#"  # for numbers that are not negative
 PERCENT = "[<0.001]0.000%;[>0.999]0.000%;0.0%"
+CHANCE = "[<0.001]0.000%;[>=0.999]0.000%;0.0%"  # a probability that is 0 or 1 only by rounding
 FINE_PERCENT = "[<0.001]0.0000%;[>0.999]0.0000%;0.00%"
 TYPED_PERCENT = "0.0####%"
 WHOLE_PERCENT = "0%"
@@ -71,17 +72,18 @@ class Formats:
             self._made[key] = self._workbook.add_format(style.properties | number)
         return self._made[key]
 
-    def mark_extremes(self, worksheet: Any, ranges: Sequence[str]) -> None:
+    def mark_extremes(
+        self, worksheet: Any, ranges: Sequence[str], *, exact_ends: bool = True
+    ) -> None:
         """Keep the percentages in these ranges, such as "B2:B9", from rounding to 0% or 100%.
 
         A number format holds only two conditions, so the others are conditional formats.
         """
         first = ranges[0].split(":")[0]
-        rules = {
-            f"OR({first}=0,{first}=1)": "0%",
-            f"AND({first}>0,{first}<0.00001)": '"<0.001%"',
-            f"AND({first}>0.99999,{first}<1)": '">99.999%"',
-        }
+        rules = {f"OR({first}=0,{first}=1)": "0%"} if exact_ends else {}
+        or_equal = "" if exact_ends else "="
+        rules[f"AND({first}>{or_equal}0,{first}<0.00001)"] = '"<0.001%"'
+        rules[f"AND({first}>0.99999,{first}<{or_equal}1)"] = '">99.999%"'
         for condition, number_format in rules.items():
             rule = {"type": "formula", "criteria": f"={condition}", "multi_range": " ".join(ranges)}
             worksheet.conditional_format(ranges[0], rule | {"format": self(Style(), number_format)})

@@ -33,10 +33,10 @@ class Table:
     @property
     def position(self) -> Expr:
         """The row's number in the table, from 1. It stays right after sorting or deleting."""
-        return xl.ROW() - xl.ROW(self._header.cells[0])
+        return xl.ROW() - xl.ROW(Cell(self._sheet, self._header, 0))
 
-    def labels(self, header: Term, contents: Contents) -> Column:
-        return self.add(header, contents, styles.LABEL)
+    def labels(self, header: Term, contents: Contents, number_format: str = GENERAL) -> Column:
+        return self.add(header, contents, styles.LABEL, number_format)
 
     def workings(self, header: Term, contents: Contents, number_format: str = GENERAL) -> Column:
         return self.add(header, contents, styles.WORKING, number_format)
@@ -108,6 +108,6 @@ class Table:
 
 
 def _named(column: Column, name: str) -> Column:
-    for number, cell in enumerate(column.cells, start=1):
-        cell.name = name and f"{name}{number}"
+    if name:
+        column.name_cells(*(f"{name}{number}" for number in range(1, column.size + 1)))
     return column

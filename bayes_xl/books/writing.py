@@ -1,8 +1,9 @@
 """Write a Book with XlsxWriter, each formula with its value. One book always gives one file."""
 
+from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
@@ -24,7 +25,7 @@ MOVES_WITH_CELLS = 2
 CHART_MARGIN = 24
 
 
-def write_book(book: Book, path: Path) -> None:
+def write_book(book: Book, path: Path | IO[bytes]) -> None:
     """Write straight to `path`: callers give the draft of a whole-or-nothing file."""
     is_long = any(isinstance(s, Streamed) and s.size > MOST_ROWS_IN_MEMORY for s in book.sheets)
     mode = {"constant_memory": True, "use_zip64": True} if is_long else {"in_memory": True}
@@ -57,6 +58,8 @@ def write_constant(worksheet: Any, row: int, column: int, value: Any, cell_forma
         worksheet.write_blank(row, column, None, cell_format)
     elif isinstance(value, Error):
         worksheet.write_error(row, column, value, cell_format)
+    elif isinstance(value, str) and value.startswith("<r>"):  # write_string would take it as XML
+        worksheet.write_rich_string(row, column, "<", "r", value[2:], cell_format)
     elif isinstance(value, str):
         worksheet.write_string(row, column, value, cell_format)
     elif isinstance(value, bool):
@@ -79,17 +82,18 @@ def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats)
     worksheet.hide_gridlines(2)
     for column, width in enumerate(page.widths):
         worksheet.set_column_pixels(column, column, width)
-    percentages = []
+    percentages: dict[bool, list[str]] = defaultdict(list)  # by whether 0 and 1 are exact
     for row in page.rows:
         worksheet.set_row_pixels(row.index, row.height)
         if not row.cells:  # a streaming writer drops the height of a row with no cell
             worksheet.write_blank(row.index, 0, None, formats(styles.TEXT))
         for cell in row.cells:
             _write_cell(book, cell, worksheet, formats)
-            if cell.number_format in (styles.PERCENT, styles.FINE_PERCENT):
-                percentages.append(xl_rowcol_to_cell(*cell.position))
-    if percentages:
-        formats.mark_extremes(worksheet, percentages)
+            if cell.number_format in (styles.PERCENT, styles.FINE_PERCENT, styles.CHANCE):
+                exact_ends = cell.number_format != styles.CHANCE
+                percentages[exact_ends].append(xl_rowcol_to_cell(*cell.position))
+    for exact_ends, cells in percentages.items():
+        formats.mark_extremes(worksheet, cells, exact_ends=exact_ends)
 
     worksheet.print_area(0, 0, len(page.rows) - 1, len(page.widths) - 1)
     sheets_of_paper = sum(row.height for row in page.rows) / sum(page.widths) / A4_HEIGHT_OVER_WIDTH
