@@ -18,7 +18,7 @@ from bayes_xl.core.beta.point import Point
 from bayes_xl.core.compare.cuts import BODY_DEPTH, distinct, grid_step, span
 from bayes_xl.core.numerics.gauss import gauss_rule
 
-_NODES = 40
+_NODES = 40  # enough for half the body of an ordinary Beta
 _ARMS_AT_ONCE = 200
 
 # A small shape has a body thousands of logits long, with all its bends within 64 of 0. These cuts
@@ -28,7 +28,7 @@ _LADDER = np.array([-4096.0, -512, -64, -8, 8, 64, 512, 4096])[:, None]
 # A panel is cut in two while a density's Legendre series ends above this. The rule is exact to
 # twice that degree, so its error is nearer the square.
 _ROUGH = 1e-7
-_MOST_ROUNDS = 10
+_MOST_ROUNDS = 10  # of cutting, which is several more than the first cuts leave to do
 
 _NOISE = 1e-13  # results below this share of their scale are rounding errors, and read as 0
 

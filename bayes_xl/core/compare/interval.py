@@ -31,6 +31,9 @@ _PANEL_ERROR = 1e-10  # as a share of the tail
 _OUT_OF_RANGE = math.log(sys.float_info.max)
 _FARTHEST = 744.0
 
+# The search runs in s = asinh(logit / _USUAL), so that bisection soon gets back to usual sizes.
+_USUAL = 4
+
 
 def central_interval(
     first: Belief, second: Belief, level: Floats, measure: Measure
@@ -61,24 +64,26 @@ def _gap_logit(
     where the score itself is seen to be right.
     """
     direction, target = np.where(positive, 1.0, -1.0), -ndtri(tail)
-    start, slope = _first_guess(first, second, target, measure)
-    last_t, last_excess = np.full((2, len(tail)), np.nan)
+    guess, slope = _first_guess(first, second, target, measure)
+    start, slope = np.arcsinh(guess / _USUAL), slope * np.hypot(guess, _USUAL)
+    last_s, last_excess = np.full((2, len(tail)), np.nan)
 
-    def excess_and_slope(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
+    def excess_and_slope(s: Floats, rows: Indices) -> tuple[Floats, Floats]:
+        t = _USUAL * np.sinh(s)
         gap = Point.from_logit(t)
         line = Line.from_gap(positive[rows], gap.x, gap.y, measure)
         beyond = prob_beyond(first.take(rows), second.take(rows), line, _PANEL_ERROR * tail[rows])
         excess = direction[rows] * (-ndtri(beyond) - target[rows])
 
-        secant = (excess - last_excess[rows]) / (t - last_t[rows])
+        secant = (excess - last_excess[rows]) / (s - last_s[rows])
         slope[rows] = np.where(np.isfinite(secant), secant, slope[rows])
-        last_t[rows], last_excess[rows] = t, excess
+        last_s[rows], last_excess[rows] = s, excess
 
         root_is_out_of_range = (np.abs(t) > _OUT_OF_RANGE) & (t * excess < 0)
         return np.where((np.abs(excess) < _CLOSE) | root_is_out_of_range, 0, excess), slope[rows]
 
-    farthest = np.full_like(tail, _FARTHEST)
-    t = find_root(excess_and_slope, -farthest, farthest, tolerance=0, start=start)
+    end = np.full_like(tail, math.asinh(_FARTHEST / _USUAL))
+    t = _USUAL * np.sinh(find_root(excess_and_slope, -end, end, tolerance=0, start=start))
     return np.where(np.abs(t) > _OUT_OF_RANGE, t * np.inf, t)
 
 

@@ -31,6 +31,7 @@ from bayes_xl.core.numerics.gauss import gauss_rule
 _NODES = 48  # one panel then holds the whole body of an ordinary Beta
 _FARTHEST = 2.0**20  # beyond this logit, even a shape of 0.001 leaves less than the smallest float
 _MOST_PANELS = 2000  # a row needs a few hundred at most, unless only rounding errors are left
+_COMPONENTS_AT_ONCE = 2048
 
 # A panel may be off by this share of the probability, or of its complement down to _NEARLY_ALL,
 # so that a certainty reads as 1.
@@ -52,7 +53,7 @@ def prob_beyond(
         y_arm = Arm.along(second.take(rows), line.second.take(rows), negligible[rows])
         return _area(x_arm, y_arm, negligible[rows])
 
-    rows_at_once = 2048 // (len(first.alpha) + len(second.alpha))
+    rows_at_once = _COMPONENTS_AT_ONCE // (len(first.alpha) + len(second.alpha))
     return in_blocks(rows_at_once, of_block, np.arange(len(negligible)))
 
 
@@ -62,7 +63,8 @@ def _area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
     panels, stride = _first_panels(x_arm, y_arm, cuts), cuts[-1] - cuts[0] + _LEAST_STRIDE
     rows = len(negligible)
     total, panels_used = np.zeros(rows), np.zeros(rows, int)
-    allowed = np.maximum(_TOLERANCE * np.bincount(panels.row, panels.trapezoid, rows), negligible)
+    first_guess = np.bincount(panels.row, panels.trapezoid, rows)
+    allowed = np.maximum(_TOLERANCE * first_guess, negligible)
 
     while len(panels.row):
         area, error = panels.trapezoid, panels.half_box
@@ -70,6 +72,7 @@ def _area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
         if np.count_nonzero(matters):
             area[matters], error[matters] = _integrate(x_arm, y_arm, panels.take(matters))
 
+        # A guess may choose what to integrate, but only the bounds may settle a panel.
         at_least = total + np.bincount(panels.row, area - error, rows)
         at_most = total + np.bincount(panels.row, area + error, rows)
         scale = np.minimum(at_least, np.maximum(1 - at_most, _NEARLY_ALL))
@@ -132,7 +135,8 @@ def _integrate(x_arm: Arm, y_arm: Arm, panels: Panels) -> Floats:
         return np.where(credible, [block.step + wedge, error], [block.trapezoid, block.half_box])
 
     components = max(len(x_arm.belief.alpha), len(y_arm.belief.alpha))
-    return in_blocks(max(16_000 // (_NODES * components), 16), of_block, np.arange(len(panels.row)))
+    panels_at_once = max(16_000 // (_NODES * components), 16)  # few of many are within reach
+    return in_blocks(panels_at_once, of_block, np.arange(len(panels.row)))
 
 
 def _rule_error(density: Floats) -> Floats:
