@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import threading
 import unicodedata
 from collections import Counter
@@ -194,7 +195,8 @@ def _safe_stem(label: str) -> str:
 
 def _safe_character(character: str) -> str:
     is_accent = unicodedata.category(character).startswith("M")
-    return character if is_accent or not _UNSAFE.match(character) else "_"
+    in_locale = bool(character.encode(sys.getfilesystemencoding(), errors="ignore"))
+    return character if in_locale and (is_accent or not _UNSAFE.match(character)) else "_"
 
 
 def _with_code(stem: str, label: str) -> str:

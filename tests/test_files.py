@@ -115,6 +115,13 @@ def test_plain_labels_keep_their_spelling():
     assert file_names(labels) == [f"{label}.xlsx" for label in labels]
 
 
+def test_names_keep_to_the_letters_that_the_locale_allows(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    names = file_names(["Zürich", "Zärich"])
+    assert len(set(names)) == 2
+    assert all(name.isascii() and name.startswith("Z_rich-") for name in names)
+
+
 def test_repeats_are_numbered():
     assert file_names(["a", "a", "a (2)", "a"], "") == ["a", "a (3)", "a (2)", "a (4)"]
 
