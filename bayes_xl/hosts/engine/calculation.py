@@ -1,19 +1,31 @@
 """A workbook's formulas, calculated again and again as its inputs change."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import count
+from typing import Any
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import terms
-from bayes_xl.hosts.engine.cells import Formula, Position, Unsupported, Value
+from bayes_xl.hosts.engine.cells import (
+    CIRCULAR,
+    UNCALCULATED,
+    Error,
+    Formula,
+    Position,
+    Unsupported,
+    Value,
+)
 from bayes_xl.hosts.engine.model import Model, Sheets
+from bayes_xl.hosts.engine.our_functions import ROUND, Batches, copied_down
 from bayes_xl.hosts.engine.place import Place
 from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, parse_area
 from bayes_xl.hosts.engine.translation import translate
-from bayes_xl.hosts.engine.workbench import CIRCULAR, UNCALCULATED, Workbench
+from bayes_xl.hosts.engine.workbench import Workbench
 
 Values = dict[str, dict[Position, Value]]
 
 _MOST_FAULTS_LISTED = 5
+_MOST_ROUNDS = 3
 
 
 def evaluate(sheets: Sheets, names: Mapping[str, str] | None = None) -> Values:
@@ -57,34 +69,55 @@ class Calculation:
         return {sheet: self._values_of(sheet) for sheet in self._formulas}
 
     def _load(self) -> None:
-        self._bench = Workbench(self.model.dates_from_1904, {"ADDRESS.OF": self._address_of})
+        tools: dict[str, Callable[..., Any]] = {
+            "ADDRESS.OF": self._address_of,
+            "IN.BATCH": lambda _round, *call: self._batches.answer(*call),
+        }
+        self._bench = Workbench(self.model.dates_from_1904, tools)
+        self._bench.add_sheet(ROUND.sheet, {})
         for sheet, cells in self.model.sheets.items():
-            constants = {
-                at: content
-                for at, content in cells.items()
-                if content is not None and not isinstance(content, Formula)
-            }
+            constants = {at: x for at, x in cells.items() if not isinstance(x, Formula | None)}
             self._bench.add_sheet(sheet, constants)
         for cell, value in self._inputs.items():
             self.set(cell, value)
         faults: dict[str, Area] = {}  # The first cell with each fault.
-        for sheet, formulas in self._formulas.items():
-            for position, formula in formulas.items():
-                place = Place(self.model, self._cut_to_used, sheet, position, variables={})
-                try:
-                    self._bench.set_formula(sheet, position, translate(formula, place))
-                except Unsupported as fault:
-                    faults.setdefault(str(fault), cell_area(sheet, position))
-                except RecursionError:
-                    endless = "uses a name or a LAMBDA that refers to itself"
-                    faults.setdefault(endless, cell_area(sheet, position))
+        for sheet in self._formulas:
+            faults = self._load_formulas(sheet) | faults
         if faults:
             lines = [f"{cell} {fault}." for fault, cell in faults.items()]
             raise BayesError("\n".join(lines[:_MOST_FAULTS_LISTED]))
 
+    def _load_formulas(self, sheet: str) -> dict[str, Area]:
+        faults: dict[str, Area] = {}
+        copied = copied_down(self._formulas[sheet])
+        for at, formula in self._formulas[sheet].items():
+            place = Place(self.model, self._cut_to_used, sheet, at, {}, copied.get(at[1], ()))
+            try:
+                self._bench.set_formula(sheet, at, translate(formula, place))
+            except Unsupported as fault:
+                faults.setdefault(str(fault), cell_area(sheet, at))
+            except RecursionError:
+                faults.setdefault(
+                    "uses a name or a LAMBDA that refers to itself", cell_area(sheet, at)
+                )
+        return faults
+
     def _calculate(self) -> None:
+        self._batches = Batches()
+        rounds = count(1)
+
+        def next_round() -> bool:
+            if not self._batches.work_out():
+                return False
+            number = next(rounds)
+            # Where each row builds on the one before, a round would settle only one row.
+            self._batches.is_gathering = number < _MOST_ROUNDS
+            self._bench.set_value(ROUND.sheet, ROUND.corner, float(number))
+            return True
+
+        self._bench.set_value(ROUND.sheet, ROUND.corner, 0.0)
         try:
-            self._bench.calculate()
+            self._bench.calculate(again=next_round)
         except Unsupported as fault:
             raise BayesError(f"A formula {fault}.") from None
         self.arrays = {
@@ -100,10 +133,10 @@ class Calculation:
         filled = [at for area in self.arrays[sheet].values() for at in area.positions()]
         values = {at: self._bench.value(sheet, at) for at in (*self._formulas[sheet], *filled)}
         for position, value in values.items():
-            if value is CIRCULAR or value is UNCALCULATED or value is None:
+            if value is None or (type(value) is Error and value in (CIRCULAR, UNCALCULATED)):
                 fault = (
                     "depends on a circular reference"
-                    if value is CIRCULAR
+                    if value == CIRCULAR
                     else "cannot be calculated"
                 )
                 raise BayesError(f"{cell_area(sheet, position)} {fault}.")

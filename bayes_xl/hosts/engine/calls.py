@@ -10,6 +10,7 @@ from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.builtins.replacements import REPLACEMENTS
 from bayes_xl.hosts.engine.builtins.rewrites import plain, write_call
 from bayes_xl.hosts.engine.cells import Unsupported
+from bayes_xl.hosts.engine.our_functions import ROUND
 from bayes_xl.hosts.engine.place import Place
 from bayes_xl.hosts.engine.references import ROWS, Area
 from bayes_xl.hosts.engine.terms import Term
@@ -19,9 +20,13 @@ _ONE_VALUE = (signatures.VALUE, signatures.NUMBER, signatures.TEXT)
 _READ_ALL = {"CONCAT", "FILTER", "SORT", "SORTBY", "SUMPRODUCT", "TEXTJOIN", "TRANSPOSE", "UNIQUE"}
 
 
-def ours(function: Function, arguments: list[Term]) -> Term:
+def ours(function: Function, arguments: list[Term], place: Place) -> Term:
     # formualizer would pass an argument left empty as 0.
-    text = plain(function.name, *(argument.text or "BLANK.CELL()" for argument in arguments))
+    cells = [argument.text or "BLANK.CELL()" for argument in arguments]
+    text = plain(function.name, *cells)
+    if function.name in place.copied_down:
+        column = f"{terms.alias(place.sheet)} {place.position[1]}"
+        text = plain("IN.BATCH", terms.closed(ROUND), f'"{function.name}"', f'"{column}"', *cells)
     several = len(function.results) > 1 or function.takes_lists
     return Term(text, many=several or any(argument.many for argument in arguments))
 

@@ -14,6 +14,10 @@ class Error(str):
     __slots__ = ()
 
 
+# What formualizer can give as a cell's error, though no spreadsheet has such a value.
+CIRCULAR, UNCALCULATED = Error("#CIRC!"), Error("#N/IMPL!")
+
+
 @dataclass(frozen=True, slots=True)
 class Formula:
     """A formula as a file stores it: in English, with or without the equals sign.

@@ -1,6 +1,6 @@
 """Where a part of a formula stands, which decides what it means."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from bayes_xl.hosts.engine import terms
@@ -16,6 +16,7 @@ class Place(NamedTuple):
     sheet: str
     position: Position
     variables: Mapping[str, Term]
+    copied_down: Collection[str] = ()  # Our functions that many cells of its column call.
     depth: int = 0  # How many variables are declared around it.
     shift: Position = (0, 0)  # How far its references have moved since they were written.
     arrays: bool = False  # Whether it is calculated as in an array formula.

@@ -1,7 +1,7 @@
 """Rectangles of cells, and their addresses in the A1 style."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bayes_xl.hosts.engine.cells import Position
@@ -92,6 +92,7 @@ def split_sheet(reference: str) -> tuple[str | None, str]:
     return None if sheet == "[0]" else sheet, rest  # Excel writes [0]! for "this workbook".
 
 
+@lru_cache(maxsize=1024)
 def parse_area(sheet: str, address: str, shift: Position = (0, 0)) -> Area | None:
     """The area of B2, B2:C5, B:C or 2:5, moved as in copying a formula. None for other text."""
     rows, columns = [], []

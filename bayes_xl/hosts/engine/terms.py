@@ -1,6 +1,6 @@
 """Parts of a formula, translated for formualizer."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bayes_xl.hosts.engine.builtins.numbers import as_text, comparable
@@ -42,6 +42,7 @@ def constant(value: Value) -> Term:
     return Term(text, constant=value)
 
 
+@lru_cache(maxsize=1024)
 def reference(area: Area) -> Term:
     # formualizer reads only the used part of an open range, but all of one with both corners.
     if area.shape[0] == ROWS:

@@ -122,7 +122,9 @@ def _binary(operator: str, sides: Sequence[Node], place: Place) -> Term:
 
 def _call(name: str, nodes: Sequence[Node], place: Place) -> Term:
     if name in FUNCTIONS:
-        return calls.ours(FUNCTIONS[name], [place.bounded(_term(node, place)) for node in nodes])
+        return calls.ours(
+            FUNCTIONS[name], [place.bounded(_term(node, place)) for node in nodes], place
+        )
     if name in signatures.SIGNATURES:
         return _builtin(name, nodes, place)
     if name in ("ANCHORARRAY", "SINGLE") and len(nodes) == 1:  # How files spell # and @.

@@ -7,12 +7,21 @@ from typing import Any
 
 import formualizer as fz
 
-from bayes_xl.functions import FUNCTIONS, call
+from bayes_xl.functions import FUNCTIONS
 from bayes_xl.functions.refusals import VALUE
-from bayes_xl.functions.support import NOTHING_REFUSED
 from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.builtins.replacements import REPLACEMENTS, TOOLS
-from bayes_xl.hosts.engine.cells import Error, Position, Unsupported, Value, as_rows, stretch
+from bayes_xl.hosts.engine.cells import (
+    CIRCULAR,
+    UNCALCULATED,
+    Error,
+    Position,
+    Unsupported,
+    Value,
+    as_rows,
+    stretch,
+)
+from bayes_xl.hosts.engine.our_functions import answer
 from bayes_xl.hosts.engine.references import Area, cell_area
 from bayes_xl.hosts.engine.terms import alias, closed
 
@@ -27,14 +36,13 @@ _KINDS = {
     "#SPILL!": "Spill",
     "#CALC!": "Calc",
 }
-_ERRORS = {kind: Error(text) for text, kind in _KINDS.items()}
-
-# What formualizer reports as a cell's error, though no spreadsheet has such a value.
-CIRCULAR, UNCALCULATED = Error("#CIRC!"), Error("#N/IMPL!")
-_ERRORS |= {"Circ": CIRCULAR, "NImpl": UNCALCULATED, "Error": UNCALCULATED}
+_KINDS |= {CIRCULAR: "Circ", UNCALCULATED: "NImpl"}
+_ERRORS = {kind: Error(text) for text, kind in _KINDS.items()} | {"Error": UNCALCULATED}
 
 
 def to_engine(value: Any) -> Any:
+    if type(value) is float:
+        return value
     if isinstance(value, list):
         return [[to_engine(item) for item in row] for row in value]
     if isinstance(value, Error):
@@ -51,17 +59,7 @@ def from_engine(value: Any) -> Any:
     return float(value) if kind is int else value
 
 
-def call_ours(name: str, *cells: Any) -> Any:
-    """One of our functions. It gives errors as their text."""
-    result = call(name, *cells)
-    if isinstance(result, list):
-        return [[Error(item) if item in _KINDS else item for item in row] for row in result]
-    return Error(result) if result in _KINDS else result
-
-
-_FUNCTIONS = REPLACEMENTS | TOOLS | {name: partial(call_ours, name) for name in FUNCTIONS}
-# As in a program that has just started. The refusals so far may come from another's workbook.
-_FUNCTIONS["BAYES_ERRORS"] = lambda: NOTHING_REFUSED
+_FUNCTIONS = REPLACEMENTS | TOOLS | {name: partial(answer, name) for name in FUNCTIONS}
 
 
 class Workbench:
@@ -103,14 +101,23 @@ class Workbench:
         spill = self._book.inspect_cell(closed(cell)).cell.spill
         return spill.extent.rpartition("!")[2] if spill and spill.extent else cell.address
 
-    def calculate(self) -> None:
-        """Bring every formula up to date, and raise what a Python function raised."""
+    def calculate(self, again: Callable[[], bool] = lambda: False) -> None:
+        """Bring every formula up to date, and do so `again` for as long as that says so.
+
+        Raises what a Python function raised.
+        """
+
+        def in_rounds() -> None:
+            self._book.evaluate_all()
+            while again():
+                self._book.evaluate_all()
+
         self._failures.clear()
         # formualizer turns any exception into #VALUE!. Only the main thread gets Ctrl-C, so there
         # no function may run.
         with ThreadPoolExecutor(1) as thread:
             try:
-                thread.submit(self._book.evaluate_all).result()
+                thread.submit(in_rounds).result()
             except fz.ExcelEvaluationError as error:
                 raise Unsupported(f"cannot be calculated: {error}") from None
             except BaseException:
@@ -126,7 +133,7 @@ def _located(sheet: str, position: Position) -> tuple[str, int, int]:
 
 def _call_back(failures: list[Exception], function: Callable[..., Any], *arguments: Any) -> Any:
     try:
-        return to_engine(function(*map(from_engine, arguments)))
+        return to_engine(function(*[x if type(x) is float else from_engine(x) for x in arguments]))
     except Exception as failure:  # Kept for later, or IFERROR would hide it.
         failures.append(failure)
         raise

@@ -74,6 +74,7 @@ def test_sheets_of_any_name(name):
         ('TEXT(123456789012,"General")&" "&TEXT(1.5E-12,"General")', "1.23457E+11 1.5E-12"),
         ("LEFT(TRUE,2)", "TR"),
         ("MODE(2,1,1,2)", 2),
+        ('SUMXMY2({1,"a",5},{3,4,"b"})', 4),
         ("SQRT(-1)", "#NUM!"),
         ("Gone!#REF!+1", "#REF!"),
         ("IFERROR(S!#REF!,1)", 1),

@@ -1,11 +1,13 @@
 """Our functions, called from formulas."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from bayes_xl.functions import FUNCTIONS, call
 from bayes_xl.functions.domains import Choice
 from bayes_xl.functions.refusals import ERROR_CODES
-from bayes_xl.hosts.engine import Error, Formula, evaluate
+from bayes_xl.hosts.engine import Calculation, Error, Formula, Model, evaluate
 from bayes_xl.hosts.engine.cells import as_rows
 from bayes_xl.hosts.engine.references import cell_area
 from tests.cases import CASES, assert_matches, case_id
@@ -64,8 +66,8 @@ def test_native_formulas_give_the_right_values(case):
 )
 def test_native_formulas_agree_with_the_example(function):
     sheets, references = laid_out(function.example)
-    given = zip(function.arguments, function.example, references, strict=False)
-    terms = {a.name: value if isinstance(value, str) else cell for a, value, cell in given}
+    supplied = zip(function.arguments, function.example, references, strict=False)
+    terms = {a.name: value if isinstance(value, str) else cell for a, value, cell in supplied}
     for result, value in enumerate(as_rows(call(function.name, *function.example))[0]):
         if formula := function.native_formula(terms, result):
             assert spilled(formula, sheets) == pytest.approx(value, rel=1e-12)
@@ -104,3 +106,26 @@ def test_formula(formula, expected):
 def test_no_workbook_shows_the_refusals_of_another():
     call("LAPLACE_RULE", 12345, 1)
     assert 12345 not in spilled("BAYES_ERRORS()")[0]
+
+
+@given(st.lists(st.sampled_from([0, 1, 2.5, 9, -1, None, "x", Error("#DIV/0!")]), min_size=20))
+@pytest.mark.parametrize("name", ["BETA_PROB_GT", "BETA_UPDATE", "BETA_INTERVAL"])
+def test_a_formula_copied_down_gives_what_each_cell_gives_alone(name, alphas):
+    others = {"BETA_PROB_GT": [0.5], "BETA_UPDATE": [1, 2], "BETA_INTERVAL": [0.9]}[name]
+    betas, cells = alphas[::-1], {}
+    for row, (alpha, beta) in enumerate(zip(alphas, betas, strict=True)):
+        formula = f"SUM({name}(A{row + 1},B{row + 1},{','.join(map(str, others))}))"
+        cells |= {(row, 0): alpha, (row, 1): beta, (row, 2): Formula(formula)}
+    values = evaluate({"S": cells})["S"]
+    for row, pair in enumerate(zip(alphas, betas, strict=True)):
+        [alone] = as_rows(call(name, *pair, *others))
+        expected = alone[0] if isinstance(alone[0], str) else pytest.approx(sum(alone))
+        assert values[row, 2] == expected
+
+
+def test_rows_that_build_on_each_other_and_on_a_changing_input():
+    step = Formula("IFERROR(INDEX(BETA_UPDATE(A1,1,2,2),1),1000)", origin=(1, 0))
+    calculation = Calculation(Model({"S": {(row, 0): step for row in range(1, 51)}}))
+    for start in 1.0, 7.0, 7.0:
+        calculation.set(cell_area("S", (0, 0)), start)
+        assert list(calculation.values()["S"].values()) == [start + 2 * n for n in range(1, 51)]
