@@ -131,9 +131,9 @@ def _measure(columns: Columns, success: str | None) -> tuple[str, str]:
     """What is counted, in a word for the title and in full."""
     if columns.outcome is not None:
         subject = f"{columns.outcome} = {success}" if success else columns.outcome
-        return subject, f'the share of subjects whose "{columns.outcome}" is {success or "yes"}'
-    whole = columns.trials or f'{columns.successes}" plus "{columns.failures}'
-    return str(columns.successes), f'"{columns.successes}" out of "{whole}"'
+        return subject, f"the share of subjects whose “{columns.outcome}” is {success or 'yes'}"
+    whole = columns.trials or f"{columns.successes}” plus “{columns.failures}"
+    return str(columns.successes), f"“{columns.successes}” out of “{whole}”"
 
 
 def _alphabetical(label: str) -> tuple[bool, str, str]:

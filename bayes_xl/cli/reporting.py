@@ -164,7 +164,9 @@ def _first_rows(results: dict[str, Any], width: int) -> "Table":
     from rich.table import Column, Table
 
     columns = {
-        _printable(header): [_shown(value) for value in values[:ROWS_SHOWN]]
+        _printable(header): [
+            _shown(value, header.startswith("P(")) for value in values[:ROWS_SHOWN]
+        ]
         for header, values in results.items()
         if header not in NEVER_SHOWN
     }
@@ -190,7 +192,7 @@ def _first_rows(results: dict[str, Any], width: int) -> "Table":
     return table
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, is_probability: bool) -> str:
     """A label, a count, or a share as a percentage that is never rounded to 0% or 100%."""
     if isinstance(value, str):
         return _printable(value)
@@ -199,7 +201,7 @@ def _shown(value: Any) -> str:
     if math.isnan(value):
         return ""
     distance = min(abs(value), abs(1 - value))
-    if 0 < distance < SMALLEST_SHOWN:
+    if distance < SMALLEST_SHOWN and (distance or is_probability):
         return "<0.001%" if value < 0.5 else ">99.999%"
     return f"{value:.{4 if 0 < distance < 0.001 else 2}%}"
 

@@ -26,7 +26,7 @@ from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.model import Arms, Integers
 from bayes_xl.books.reports.other_priors import add_other_priors, moves
 from bayes_xl.books.reports.wording import clipped, quoted
-from bayes_xl.books.styles import COUNT, GENERAL, PERCENT
+from bayes_xl.books.styles import CHANCE, COUNT, GENERAL
 from bayes_xl.books.table import Table
 
 
@@ -52,7 +52,7 @@ def summarise_arms(frame: Frame, arms: Arms) -> None:
     priors = add_other_priors(frame)
     counts = pooled.estimates.successes.all, pooled.estimates.trials.all
     chance = rules.chance_under((priors.alpha, priors.beta), *counts, leader, frame.inputs)
-    chances = priors.table.results("Leader's P(best)", chance, PERCENT)
+    chances = priors.table.results("Leader's P(best)", chance, CHANCE)
 
     frame.add_notes()
     best = pooled.comparison.best.all
@@ -155,7 +155,7 @@ def _add_first_groups(frame: Frame, arms: Arms) -> None:
     extract = first_rows(table, results, size)
     extract.fill_names(names, [results.labels[name] for name in study.naming])
     _, _, mean, lower, upper = extract.repeat_estimates(results.estimates)
-    extract.repeat_unless_blank("P(best)", results.comparison.best, PERCENT)
+    extract.repeat_unless_blank("P(best)", results.comparison.best, CHANCE)
     extract.repeat_unless_blank("Finding", results.comparison.finding, GENERAL)
     chart.plot(table, names, mean, lower, upper, results.estimates.rate_format)
 
@@ -163,9 +163,7 @@ def _add_first_groups(frame: Frame, arms: Arms) -> None:
 def _verdict(frame: Frame, pooled: Pooled, leader: Expr) -> Expr:
     inputs = frame.inputs
     finding = xl.INDEX(pooled.comparison.finding.all, leader)
-    chance = frame.page.working(
-        "Its P(best)", xl.INDEX(pooled.comparison.best.all, leader), PERCENT
-    )
+    chance = frame.page.working("Its P(best)", xl.INDEX(pooled.comparison.best.all, leader), CHANCE)
     terms = {"arm": pooled.name(leader), "chance": a_probability(chance)}
     odds = f"{{chance}} of the {inputs.best} rate"
     return join(

@@ -18,7 +18,7 @@ from bayes_xl.books.reports.calculating import Valued, best_in_groups, calculate
 from bayes_xl.books.reports.estimates import AddColumn, Estimates
 from bayes_xl.books.reports.inputs import Inputs
 from bayes_xl.books.reports.model import Arms, Integers
-from bayes_xl.books.styles import GENERAL, PERCENT, SIGNED_PERCENT
+from bayes_xl.books.styles import CHANCE, GENERAL, SIGNED_PERCENT
 from bayes_xl.core.arrays import Floats
 from bayes_xl.functions.domains import SHAPE
 
@@ -76,7 +76,7 @@ def add_comparison(
     chances, losses = best_in_groups(alpha.values, beta.values, arms.edges, inputs.lower_is_better)
     contest = fn.BETA_BEST(peers.group(alpha), peers.group(beta), inputs.lower_is_better)
     chance, shortfall = (peers.guard(xl.INDEX(contest, peers.place, n)) for n in (1, 2))
-    best = add("P(best)", chance, chances, PERCENT, rows)
+    best = add("P(best)", chance, chances, CHANCE, rows)
     loss = add("Expected loss", shortfall, losses, estimates.rate_format, rows)
 
     against_control = _add_against_control(add, estimates, arms, peers, inputs)
@@ -122,7 +122,7 @@ def _add_against_control(
     lift = fn.BETA_DIFF_INTERVAL(*arm, *control, inputs.level, "lift")
     lowers, uppers = calculate(lift, rows)
     return (
-        add("P(beats control)", peers.guard(beats), calculate(beats, rows)[0], PERCENT, rows),
+        add("P(beats control)", peers.guard(beats), calculate(beats, rows)[0], CHANCE, rows),
         add("Lift lower", peers.guard(lift["lower"]), lowers, SIGNED_PERCENT, rows),
         add("Lift upper", peers.guard(lift["upper"]), uppers, SIGNED_PERCENT, rows),
     )

@@ -11,7 +11,7 @@ from bayes_xl.books.formulas import Expr, fn, xl
 from bayes_xl.books.reports.calculating import calculate
 from bayes_xl.books.reports.inputs import Inputs
 from bayes_xl.books.reports.model import Integers
-from bayes_xl.books.styles import DECIMAL, FINE_PERCENT, PERCENT, RESULT, WORKING, Style
+from bayes_xl.books.styles import CHANCE, DECIMAL, FINE_PERCENT, RESULT, WORKING, Style
 from bayes_xl.core.arrays import Floats
 
 TINY_RATE = 1e-4  # below it, FINE_PERCENT would show fewer than three digits
@@ -67,7 +67,7 @@ def add_estimates(add: AddColumn, successes: Column, trials: Column, inputs: Inp
     passes = None
     if inputs.threshold is not None:
         chance = inputs.passes_threshold(alpha, beta)
-        passes = add(f"P({inputs.side} threshold)", chance, calculate(chance)[0], PERCENT)
+        passes = add(f"P({inputs.side} threshold)", chance, calculate(chance)[0], CHANCE)
     return Estimates(successes, trials, observed, alpha, beta, mean, lower, upper, passes, rates)
 
 

@@ -78,13 +78,20 @@ class Extract:
         return column
 
     def _lookup(self, column: Column) -> Expr:
-        return xl.INDEX(column.all, self.rows - _header_row(column))
+        return xl.INDEX(whole(column), self.rows)
+
+
+def whole(column: Column) -> Expr:
+    """The sheet's whole column, in which a place is a row number."""
+    letter = xl_col_to_name(column.index)
+    return Raw(f"{column.sheet}!${letter}:${letter}")
 
 
 def first_rows(table: Table, results: Results, size: int) -> Extract:
     """The first rows of Results, in whatever order they now stand."""
     mean = results.estimates.mean
-    row = guarded(table.position <= xl.ROWS(mean.all), table.position + _header_row(mean))
+    row = xl.ROW(xl.INDEX(mean.all, 1)) + table.position - 1
+    row = guarded(table.position <= xl.ROWS(mean.all), row)
     numbers = known_column(row, range(FIRST_ROW, FIRST_ROW + size))
     return Extract(table, table.workings("Row of Results", numbers), list(range(size)))
 
@@ -119,10 +126,10 @@ def ranked_rows(table: Table, results: Results, complete: Expr, lower_first: boo
 
 def _row_with(means: Column, mean: Expr, above: Expr) -> Expr:
     """The first row with that mean or, if the row found above has it too, the next after that."""
-    entry = above - _header_row(means)
-    rest = _Span(xl.INDEX(means.all, entry + 1), xl.INDEX(means.all, xl.ROWS(means.all)))
-    following = guarded(xl.INDEX(means.all, entry).equals(mean), above + xl.MATCH(mean, rest, 0))
-    return xl.IFERROR(following, xl.MATCH(mean, means.all, 0) + _header_row(means))
+    column = whole(means)
+    rest = _Span(xl.INDEX(column, above + 1), xl.INDEX(means.all, xl.ROWS(means.all)))
+    following = guarded(xl.INDEX(column, above).equals(mean), above + xl.MATCH(mean, rest, 0))
+    return xl.IFERROR(following, xl.MATCH(mean, column, 0))
 
 
 def _entries_at(ranks: Sequence[int], keys: Floats) -> list[int]:
@@ -135,11 +142,6 @@ def _entries_at(ranks: Sequence[int], keys: Floats) -> list[int]:
             equal = equal[equal > entries[-1]]
         entries.append(int(equal[0]))
     return entries
-
-
-def _header_row(column: Column) -> Expr:
-    """It stays right when rows are put in above the table."""
-    return xl.ROW(column.at(-1))
 
 
 class _Span(Expr):

@@ -1,13 +1,13 @@
-"""What every Summary has: the settings, the totals, other priors, the notes and the guards."""
+"""What every Summary has: the settings, the totals, the notes and the guards."""
 
 import numpy as np
-from xlsxwriter.utility import xl_col_to_name
 
 from bayes_xl.books.book import Book
 from bayes_xl.books.cells import Cell
-from bayes_xl.books.formulas import Expr, Known, Raw, Term, xl
+from bayes_xl.books.formulas import Dialect, Expr, Known, Raw, Term, xl
 from bayes_xl.books.guards import Unchecked, all_of, guarded, unchanged
 from bayes_xl.books.reports.comparison import Rule
+from bayes_xl.books.reports.extracts import whole
 from bayes_xl.books.reports.inputs import add_inputs
 from bayes_xl.books.reports.listing import LETTER
 from bayes_xl.books.reports.model import Integers, Settings, Study
@@ -28,6 +28,8 @@ class Frame:
     def __init__(self, book: Book, study: Study, settings: Settings) -> None:
         self.book, self.study = book, study
         subtitle = f"The rate is {study.measure}, from {study.source}."
+        if book.dialect is Dialect.VALUES:
+            subtitle += " This is a snapshot, which does not follow changes."
         self.page = book.page("Summary", study.title, subtitle, _widths(study, settings))
         self.inputs = add_inputs(self.page, settings)
         self.results = Results(book, study, self.inputs)
@@ -46,7 +48,7 @@ class Frame:
         self.rate = self.page.working("Overall rate", rate, estimates.rate_format)
 
     def headline(self, text: Expr) -> None:
-        lost = "The comparison was made for other counts, rows or settings than these."
+        lost = "The findings were made for other counts, rows or settings than these."
         why = xl.IF(self.complete, lost, INCOMPLETE)
         self.findings.append(self.page.headline(text, "Headline", otherwise=why))
 
@@ -67,10 +69,9 @@ class Frame:
         """Add the cells that say whether Results still is what the formulas take it for."""
         estimates = self.results.estimates
         rows = xl.ROWS(estimates.mean.all)
-        letter = xl_col_to_name(estimates.trials.index)
-        counted = xl.COUNT(Raw(f"{estimates.trials.sheet}!${letter}:${letter}"))
-        whole = xl.AND(xl.COUNT(estimates.mean.all).equals(rows), counted.equals(rows))
-        self._add_check("Every row has valid counts", whole, "Complete")
+        counted = xl.COUNT(whole(estimates.trials))
+        complete = xl.AND(xl.COUNT(estimates.mean.all).equals(rows), counted.equals(rows))
+        self._add_check("Every row has valid counts", complete, "Complete")
 
         if (checks := self.results.checks) and self.results.guard:
             size = len(self.study)

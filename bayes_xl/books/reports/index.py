@@ -7,12 +7,19 @@ from typing import Any, NamedTuple
 from bayes_xl.books import styles
 from bayes_xl.books.book import Book
 from bayes_xl.books.formulas import Dialect
-from bayes_xl.books.reports.listing import WIDEST, Heading, add_skipped, start_listing, text_width
+from bayes_xl.books.reports.listing import (
+    TEXT,
+    WIDEST,
+    Heading,
+    add_skipped,
+    start_listing,
+    text_width,
+)
 from bayes_xl.books.reports.model import Skipped
 from bayes_xl.books.writing import write_book, write_constant
 
 MOST_LINKS = 65_530  # on a sheet
-LINK = styles.LABEL.but(font_color=styles.BLUE, underline=True)
+LINK = TEXT.but(font_color=styles.BLUE, underline=True)
 
 
 class Entry(NamedTuple):
@@ -41,7 +48,7 @@ def write_index(
         headings = [_heading(*item) for item in index_table(column, entries).items()]
         start_listing(worksheet, formats, headings, len(entries))
         looks = [
-            formats(styles.LABEL) if heading.is_text else formats(styles.WORKING, styles.COUNT)
+            formats(TEXT) if heading.is_text else formats(styles.WORKING, styles.COUNT)
             for heading in headings
         ]
         for row, entry in enumerate(entries, start=1):

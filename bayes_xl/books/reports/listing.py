@@ -6,13 +6,16 @@ from typing import Any, NamedTuple
 from bayes_xl.books import styles
 from bayes_xl.books.book import Book
 from bayes_xl.books.reports.model import Skipped
-from bayes_xl.books.styles import GENERAL, Formats
+from bayes_xl.books.styles import Formats
 from bayes_xl.books.writing import write_constant
 
 MOST_ROWS = 1_048_575  # a sheet's, below its header
-LETTER, PADDING, WIDEST = 7, 26, 420  # pixels; the padding leaves room for a filter's button
-HEADER_HEIGHT = 40
+LETTER, PADDING, WIDEST = 7, 26, 520  # pixels
+HEADER_HEIGHT = 38  # a line, and below it the filter's button
 WIDEST_UPRIGHT = 900
+TEXT = styles.LABEL.but(indent=1)  # clear of a number on its left
+TEXT_HEADER = styles.LABEL_HEADER.but(valign="top", indent=1)
+NUMBER_HEADER = styles.HEADER.but(valign="top")
 
 
 class Heading(NamedTuple):
@@ -31,8 +34,8 @@ def start_listing(worksheet: Any, formats: Formats, headings: Sequence[Heading],
     worksheet.set_row_pixels(0, HEADER_HEIGHT)
     for index, heading in enumerate(headings):
         worksheet.set_column_pixels(index, index, heading.width)
-        style = styles.LABEL_HEADER if heading.is_text else styles.HEADER.but(indent=2)
-        worksheet.write_string(0, index, heading.text, formats(style))
+        style = TEXT_HEADER if heading.is_text else NUMBER_HEADER
+        write_constant(worksheet, 0, index, heading.text, formats(style))
     worksheet.hide_gridlines(2)
     worksheet.freeze_panes(1, int(headings[0].is_text))
     worksheet.autofilter(0, 0, size, len(headings) - 1)
@@ -52,7 +55,7 @@ def add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
             for header, column in zip(("Column", "Value", "Why"), texts, strict=True)
         ]
         start_listing(worksheet, formats, headings, len(listed))
-        looks = [formats(styles.WORKING, GENERAL), *[formats(styles.LABEL)] * len(texts)]
+        looks = [formats(styles.WORKING), *[formats(TEXT)] * len(texts)]
         for row, values in enumerate(listed, start=1):
             for index, value in enumerate(values):
                 write_constant(worksheet, row, index, value, looks[index])

@@ -13,14 +13,15 @@ from bayes_xl.books.reports.extracts import MOST_SHOWN, ranked_rows
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.other_priors import OtherPriors, add_other_priors, moves
 from bayes_xl.books.reports.wording import quoted, rate
-from bayes_xl.books.styles import COUNT, PERCENT
+from bayes_xl.books.styles import CHANCE, COUNT
 from bayes_xl.core.arrays import Floats
 
 
 @dataclass(frozen=True)
 class Shown:
-    """The cells of one row of the ranking."""
+    """The cells of one row of the ranking, and the entry of Results that it first shows."""
 
+    entry: int
     name: Cell
     successes: Cell
     trials: Cell
@@ -42,7 +43,7 @@ def summarise_rates(frame: Frame) -> None:
         _describe_one(frame, ranking[0])
         frame.add_notes()
     else:
-        frame.headline(_say_passing(frame, passing) if passing else _say_best(frame, *ranking[:2]))
+        frame.headline(_say_passing(frame, passing) if passing else _say_best(frame, ranking[0]))
         _describe_ends(frame, ranking[0], ranking[-1], passing)
         frame.add_notes()
         frame.add_rule(FEWEST_TRIALS)
@@ -76,9 +77,10 @@ def _add_ranking(frame: Frame) -> list[Shown]:
     successes, trials, mean, lower, upper = extract.repeat_estimates(estimates)
     columns = [names, successes, trials, mean, lower, upper]
     if estimates.passes:
-        columns.append(extract.repeat(f"P({inputs.side} threshold)", estimates.passes, PERCENT))
+        columns.append(extract.repeat(f"P({inputs.side} threshold)", estimates.passes, CHANCE))
     chart.plot(table, names, mean, lower, upper, estimates.rate_format)
-    return [Shown(*cells) for cells in zip(*(column.cells for column in columns), strict=True)]
+    rows = zip(extract.entries, *(column.cells for column in columns), strict=True)
+    return [Shown(*row) for row in rows]
 
 
 def _describe_one(frame: Frame, row: Shown) -> None:
@@ -103,7 +105,7 @@ def _describe_one(frame: Frame, row: Shown) -> None:
     priors.table.workings("Upper", interval["upper"], rates)
     if inputs.threshold:
         chance = inputs.passes_threshold(alpha, beta)
-        moved = priors.table.results(f"P({inputs.side} threshold)", chance, PERCENT)
+        moved = priors.table.results(f"P({inputs.side} threshold)", chance, CHANCE)
         frame.finding(moves("that probability", moved, percent))
     else:
         frame.finding(moves("the estimate", means, rate))
@@ -124,16 +126,21 @@ def _say_passing(frame: Frame, passing: Cell) -> Expr:
     )
 
 
-def _say_best(frame: Frame, best: Shown, second: Shown) -> Expr:
+def _say_best(frame: Frame, best: Shown) -> Expr:
     """The top of the ranking, claimed no more firmly than the data allow."""
     end = frame.inputs.best
-    overlap = xl.IFERROR(xl.AND(best.lower <= second.upper, second.lower <= best.upper), False)
+    lower, upper = frame.results.estimates.lower, frame.results.estimates.upper
+    bottom, top = lower.values[best.entry], upper.values[best.entry]
+    overlapping = Known(
+        xl.SUMPRODUCT((lower.all <= best.upper) * (upper.all >= best.lower)),
+        int(((lower.values <= top) & (upper.values >= bottom)).sum()),
+    )
     claim = sentence(
         "{name} has the {end} estimated rate, {mean}{doubt}.",
         name=quoted(best.name),
         end=end,
         mean=rate(best.mean, best.spread),
-        doubt=xl.IF(overlap, ", but its interval overlaps the next", ""),
+        doubt=xl.IF(overlapping > 1, ", but its interval overlaps another", ""),
     )
     unsure = f"Too few trials to say which row has the {end} rate."
     return xl.IF(_owes_its_place_to_the_prior(frame, best, end), unsure, claim)

@@ -16,10 +16,10 @@ from bayes_xl.books.guards import Unchecked, all_of, are_counts, column_formula,
 from bayes_xl.books.reports.comparison import Comparison, Peers, add_comparison
 from bayes_xl.books.reports.estimates import add_estimates, style_of
 from bayes_xl.books.reports.inputs import Inputs
-from bayes_xl.books.reports.listing import Heading, start_listing, text_width
+from bayes_xl.books.reports.listing import TEXT, Heading, start_listing, text_width
 from bayes_xl.books.reports.model import Integers, Study
 from bayes_xl.books.reports.streaming import FIRST_ROW, VALUE, Stream, write_rows
-from bayes_xl.books.styles import COUNT, FINE_PERCENT, GENERAL, PERCENT, Formats, Style
+from bayes_xl.books.styles import CHANCE, COUNT, FINE_PERCENT, GENERAL, Formats, Style
 
 # Named cells of the Summary: one of them guards what an edit or a sort would make wrong.
 UNCHANGED, IN_ORDER = "Unchanged", "InOrder"
@@ -123,7 +123,7 @@ class Results:
         if OWN_HEADER.fullmatch(name):
             name += " (label)"
         heading = Heading(name, text_width([name, *texts]), is_text=True)
-        return self._append(Field(heading, self._next_column(texts), styles.LABEL, "@"))
+        return self._append(Field(heading, self._next_column(texts), TEXT, "@"))
 
     def _add_counts(self, header: str, counts: Integers) -> Column:
         heading = Heading(header, text_width([header, f"{counts.max():,}"]))
@@ -140,7 +140,7 @@ class Results:
     ) -> Column:
         widest = f"{self._study.trials.max():,.2f}" if header in ("Alpha", "Beta") else ""
         sample = "Too few trials" if header == "Finding" else widest
-        heading = Heading(header, text_width([*header.split(), sample, "0.000000%"]))
+        heading = Heading(header, text_width([header, sample, "0.000000%"]))
         column = self._next_column(values)
         return self._append(Field(heading, column, style_of(header), number_format, formula, rows))
 
@@ -160,13 +160,10 @@ class Results:
 
     def _add_rules(self, worksheet: Any, formats: Formats) -> None:
         size = len(self._study)
-        percentages = [
-            xl_range(1, field.column.index, size, field.column.index)
-            for field in self._fields
-            if field.number_format in (PERCENT, FINE_PERCENT)
-        ]
-        if percentages:
-            formats.mark_extremes(worksheet, percentages)
+        for number_format in FINE_PERCENT, CHANCE:
+            indices = [f.column.index for f in self._fields if f.number_format == number_format]
+            if ranges := [xl_range(1, index, size, index) for index in indices]:
+                formats.mark_extremes(worksheet, ranges, exact_ends=number_format != CHANCE)
         for counts in self.estimates.successes, self.estimates.trials:
             rule = {"validate": "integer", "criteria": ">=", "value": 0}
             advice = {"error_message": "A count is a whole number, 0 or more."}
@@ -207,14 +204,13 @@ def _peers_by_row_number() -> Peers:
     """Fixed references, which hold again when the rows are put back in order."""
     return Peers(
         own=lambda column: column,
-        group=lambda column: Raw(
-            f"{_fixed(column, '{first}').source}:{_fixed(column, '{last}').source}"
-        ),
+        group=lambda column: _fixed(column, "{first}", "{last}"),
         control=lambda column: _fixed(column, "{control}"),
         place=Raw("{place}"),
         in_order=Raw(IN_ORDER),
     )
 
 
-def _fixed(column: Column, row: str) -> Raw:
-    return Raw(f"${xl_col_to_name(column.index)}${row}")
+def _fixed(column: Column, *rows: str) -> Raw:
+    """The cell in one row, or the range from one row to another."""
+    return Raw(":".join(f"${xl_col_to_name(column.index)}${row}" for row in rows))

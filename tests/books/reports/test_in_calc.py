@@ -42,7 +42,9 @@ MORE_REPORTS = {
     "rare": ([SITES[0], ("A", 3, 2_000_000), ("B", 40, 9_000_000)], {"threshold": 0.000003}),
 }
 NOT_NUMBERS = ("Unchanged", "In order")
-ADVICE = re.compile(r"A row of Results lacks|The comparison was made|What shows #N|Mend or|.* must be")
+ADVICE = re.compile(
+    r"A row of Results lacks|The findings were made|What shows #N|Mend or|.* must be"
+)
 
 
 @pytest.fixture(params=["portable", "addin"])
@@ -169,7 +171,7 @@ def test_changing_the_threshold_leaves_everything_live(make, host, dialect):
 def test_deleting_a_row(session, which):
     session.book.delete_rows("Results", range(2, len(session.table) + 1)[which])
     session.assert_nothing_stale()
-    assert bool(ADVICE.match(session.findings()[0])) == session.has_arms
+    assert bool(ADVICE.match(session.findings()[0])) == (session.has_arms or session.has_stored)
 
 
 def test_sorting(session, dialect):
@@ -213,6 +215,15 @@ def test_a_row_added_below_the_table_is_not_passed_over(session):
     rows = session.table
     session.book.set(f"Results!A{len(rows) + 1}", [["More", *rows[1][1:]]])
     assert all(map(ADVICE.match, session.findings()))
+
+
+def test_the_summary_gives_the_right_row_numbers_after_an_insertion(make, host, dialect):
+    with host.open(make(SITES, formulas=dialect).path) as book:
+        book.insert_rows("Results", 2)
+        (ranking,) = tables_with(book.rows("Summary"), "Rank")
+        sites = [book.get(f"Results!A{row['Row of Results']:.0f}") for row in ranking]
+        assert sites == [row["site"] for row in ranking]
+        assert sites == ["Centre", "North", "West", "East", "South"]
 
 
 def test_swapping_the_names_of_two_arms(make, host, dialect):

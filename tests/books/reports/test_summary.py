@@ -39,7 +39,7 @@ def test_the_best_and_the_worst_row(make):
 
 def test_a_close_ranking_is_not_claimed_firmly(make):
     headline = make([HEADER, ("A", 31, 100), ("B", 30, 100)]).findings[0]
-    assert headline.endswith("but its interval overlaps the next.")
+    assert headline.endswith("but its interval overlaps another.")
 
 
 def test_a_row_that_the_prior_puts_first_is_no_finding(make):
