@@ -5,7 +5,7 @@ import secrets
 
 import numpy as np
 
-from benchmarks import every_function, function_races, hosts
+from benchmarks import command_races, every_command, every_function, function_races, hosts
 from benchmarks.measure import Race, print_table
 
 PARTS = ("goals", "functions", "commands", "hosts")
@@ -19,10 +19,12 @@ parts, rng = options.parts or PARTS, np.random.default_rng(options.seed)
 
 print(f"Seed {options.seed}")
 if "goals" in parts:
-    races = function_races.RACES
+    races = function_races.RACES + command_races.RACES
     chosen = [race for race in races if not options.only or race.__name__ in options.only]
     print_table("Beside the peers", Race.HEADER, (r.cells() for race in chosen for r in race(rng)))
 if "functions" in parts:
     every_function.run(rng, options.only)
+if "commands" in parts:
+    every_command.run(rng)
 if "hosts" in parts:
     hosts.run(options.only)

@@ -26,6 +26,31 @@ def column(values):
     return [[value] for value in values.tolist()]
 
 
+def write_counts(path, rng, rows, regions=1):
+    """A table of A/B rows, with two label columns."""
+    [successes], [trials] = (counts.astype(int) for counts in ab_counts(rng, rows, arms=1))
+    with path.open("w") as file:
+        file.write("region,site,successes,trials\n")
+        for row, counts in enumerate(zip(successes, trials, strict=True)):
+            file.write("R{},S{},{},{}\n".format(row % regions, row, *counts))
+
+
+def write_subjects(path, rng, rows):
+    """A raw export of an experiment: three arms in each of 20 segments."""
+    draws = (rng.integers(0, 20, rows), rng.integers(0, 3, rows), rng.binomial(1, 0.05, rows))
+    with path.open("w") as file:
+        file.write("user,segment,variant,converted\n")
+        for user, (segment, arm, outcome) in enumerate(zip(*draws, strict=True)):
+            file.write(f"u{user},S{segment},{'ABC'[arm]},{outcome}\n")
+
+
+def write_inputs(path, rng, rows):
+    """A table that fills the `proportion` template."""
+    trials = log_uniform(rng, 10, 10_000, rows).astype(int)
+    table = np.column_stack([rng.binomial(trials, rng.random(rows)), trials])
+    np.savetxt(path, table, "%d", ",", header="Successes,Trials", comments="")
+
+
 def draw_arguments(rng, function, rows, extreme):
     """A column for each argument: as analysts ask, or from anywhere within the limits."""
     values = _by_name(rng, rows, extreme)

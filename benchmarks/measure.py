@@ -1,9 +1,17 @@
 """Clocks, and the tables that their readings go into."""
 
-import os
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
+
+# A process starts with its parent's peak memory as its own, so a small one must launch it.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def best_time(work, budget=1.0):
@@ -20,19 +28,16 @@ def best_time(work, budget=1.0):
 
 def run_process(*command, cwd=None):
     """The seconds and the peak megabytes of a whole process, which must succeed."""
-    start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    reading = subprocess.check_output(
+        [sys.executable, "-c", STOPWATCH, *map(str, command)], cwd=cwd
+    )
+    seconds, kilobytes = map(float, reading.split())
+    return seconds, kilobytes / 1024
 
 
 def duration(seconds):
-    for unit, size in ("s", 1), ("ms", 1e-3), ("µs", 1e-6):
-        if seconds >= size:
-            break
-    return f"{seconds / size:.3g} {unit}"
+    unit, size = ("s", 1) if seconds >= 1 else ("ms", 1e-3) if seconds >= 1e-3 else ("µs", 1e-6)
+    return f"{float(f'{seconds / size:.3g}'):g} {unit}"
 
 
 def print_table(title, header, rows):
