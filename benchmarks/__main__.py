@@ -1,10 +1,12 @@
 """Print the speed tables as Markdown: python -m benchmarks [PART ...]."""
 
 import argparse
+import compileall
 import secrets
 
 import numpy as np
 
+import bayes_xl
 from benchmarks import command_races, every_command, every_function, function_races, hosts
 from benchmarks.measure import Race, print_table
 
@@ -17,6 +19,7 @@ parser.add_argument("--seed", type=int, default=secrets.randbelow(10_000))
 options = parser.parse_args()
 parts, rng = options.parts or PARTS, np.random.default_rng(options.seed)
 
+compileall.compile_dir(*bayes_xl.__path__, quiet=1)  # as pip does when it installs
 print(f"Seed {options.seed}")
 if "goals" in parts:
     races = function_races.RACES + command_races.RACES

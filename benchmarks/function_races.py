@@ -211,10 +211,16 @@ def exact_fit(successes, trials):
 
 
 def start_up(_):
+    """xlwings imports pandas wherever it finds it, and an install of bayes-xl brings none."""
     ours = "from bayes_xl import udfs; udfs.BETA_PROB_GT(13, 4, 0.5)"
     theirs = "import xlwings, scipy.stats; scipy.stats.beta(13, 4).sf(0.5)"
-    times = [min(run_process(sys.executable, "-c", s)[0] for _ in range(7)) for s in (ours, theirs)]
-    yield Race("new process to first answer", "xlwings and scipy.stats", 2, *times)
+    for work, prelude in (
+        ("new process to first answer", "import sys; sys.modules['pandas'] = None; "),
+        ("the same, where pandas is installed", ""),
+    ):
+        commands = [(sys.executable, "-c", prelude + script) for script in (ours, theirs)]
+        times = [min(run_process(*command)[0] for _ in range(7)) for command in commands]
+        yield Race(work, "xlwings and scipy.stats", 2, *times)
 
 
 RACES = [
