@@ -16,7 +16,7 @@ from bayes_xl.functions.domains import Domain
 
 WIDTHS = (300, *[100] * 7)  # pixels: the labels, then the numbers
 GAP, CHART_HEIGHT = 14, 336
-LETTER = 0.59  # pixels that an average letter takes, for each point of font size
+LETTER = 0.575  # pixels that an average letter takes, for each point of font size
 OK = "OK"
 NO_ANSWER = "There is no answer for these inputs."
 
@@ -139,7 +139,7 @@ class Page:
 
     def table(self, size: int) -> Table:
         """A table of that many rows under a header."""
-        self.add_row(6)
+        self.add_row(GAP if self.rows[-1].cells else 4)
         header, *rows = (self.add_row() for _ in range(1 + size))
         self._free_from = len(self.rows)
         return Table(self.name, header, rows, self.widths, self.ready, self.require)

@@ -58,9 +58,9 @@ def count(value: Expr) -> Expr:
 
 
 def number(value: Expr, digits: int = 3) -> Expr:
-    """A quantity of any size, to at least that many significant digits."""
+    """A quantity of any size, whole or to at least that many significant digits."""
     decimals = xl.MAX(0, digits - 1 - xl.INT(xl.LOG10(xl.ABS(value))))
-    return xl.IF(value.equals(0), "0", xl.FIXED(value, xl.MIN(decimals, 15)))
+    return xl.FIXED(value, xl.IF(value.equals(xl.INT(value)), 0, xl.MIN(decimals, 15)))
 
 
 def to_precision(value: Expr, doubt: Expr) -> Expr:

@@ -79,11 +79,9 @@ class Formats:
 
         A number format holds only two conditions, so the others are conditional formats.
         """
-        first = ranges[0].split(":")[0]
-        rules = {f"OR({first}=0,{first}=1)": "0%"} if exact_ends else {}
-        or_equal = "" if exact_ends else "="
-        rules[f"AND({first}>{or_equal}0,{first}<0.00001)"] = '"<0.001%"'
-        rules[f"AND({first}>0.99999,{first}<{or_equal}1)"] = '">99.999%"'
-        for condition, number_format in rules.items():
-            rule = {"type": "formula", "criteria": f"={condition}", "multi_range": " ".join(ranges)}
-            worksheet.conditional_format(ranges[0], rule | {"format": self(Style(), number_format)})
+        rules = [(0, 0, "0%"), (1, 1, "0%")] if exact_ends else []
+        rules += [(0, 0.00000999, '"<0.001%"'), (0.99999001, 1, '">99.999%"')]
+        for low, high, number_format in rules:
+            rule = {"type": "cell", "criteria": "between", "minimum": low, "maximum": high}
+            look = {"format": self(Style(), number_format), "stop_if_true": True}
+            worksheet.conditional_format(ranges[0], rule | look | {"multi_range": " ".join(ranges)})

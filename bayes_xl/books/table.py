@@ -91,9 +91,11 @@ class Table:
         index = len(self._header.cells)
         on_left = style.properties.get("align") == "left"
         look = styles.LABEL_HEADER if on_left else styles.HEADER
+        lines = 2
+        if isinstance(header, str):  # broken early, so that neighbours do not run together
+            pieces = wrap(header, self._widths[index] // HEADER_LETTER, break_long_words=False)
+            header, lines = "\n".join(pieces), len(pieces)
         self._header.cells.append(Cell(self._sheet, self._header, index, header, look))
-        letters = self._widths[index] // HEADER_LETTER - 1
-        lines = len(wrap(header, letters)) if isinstance(header, str) else 2
         self._header.height = max(self._header.height, 10 + HEADER_LINE * lines)
 
         if isinstance(contents, Expr):

@@ -1,0 +1,30 @@
+"""The template workbooks, one a module."""
+
+from bayes_xl.books.templates import (
+    ab_test,
+    bayes_rule,
+    coherence,
+    diagnostic_test,
+    functions,
+    priors,
+    proportion,
+    quality_control,
+    rates_and_means,
+    succession,
+    trial_monitoring,
+)
+
+_IN_ORDER = (
+    bayes_rule,
+    diagnostic_test,
+    coherence,
+    succession,
+    proportion,
+    quality_control,
+    priors,
+    ab_test,
+    trial_monitoring,
+    rates_and_means,
+    functions,
+)
+TEMPLATES = {module.TEMPLATE.name: module.TEMPLATE for module in _IN_ORDER}

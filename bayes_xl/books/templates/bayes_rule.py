@@ -1,0 +1,250 @@
+"""Bayes' rule for one hypothesis and for several, with the classic examples."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.charts import Axis, Chart, Series
+from bayes_xl.books.formulas import Dialect, Expr, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import count, percent, sentence
+from bayes_xl.books.styles import (
+    DECIMAL,
+    FINE_PERCENT,
+    FRACTION,
+    GREY,
+    PERCENT,
+    TYPED_PERCENT,
+    WHOLE_PERCENT,
+)
+from bayes_xl.books.templates.inputs import ask_count, ask_share
+from bayes_xl.books.templates.plots import FROM_ZERO, ZERO_TO_ONE, comparison_chart
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, Number
+
+ROUNDING = 12  # decimals that absorb the error of arithmetic on typed probabilities
+PROBABILITY_AXIS = Axis("Probability", WHOLE_PERCENT, ZERO_TO_ONE)
+IMPOSSIBLE = "These numbers make the evidence impossible, so nothing can be learnt from it."
+EXAMPLES = {  # P(H), P(E given H), P(E given not H)
+    "Ace of spades, given a black card": (1 / 52, 1, 25 / 51),
+    "The same, drawing from the four aces": (1 / 4, 1, 1 / 3),
+    "Double six, given a six on the first die": (1 / 36, 1, 5 / 35),
+    "The die with a 50% six, after a six": (1 / 2, 1 / 2, 1 / 6),
+    "The coin with 75% tails, after tails": (1 / 2, 3 / 4, 1 / 2),
+}
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _calculator(book, workings)
+    _from_the_evidence(book, workings)
+    _hypotheses(book)
+    _examples(book)
+    _prosecutor(book, workings)
+    book.about(
+        "To find how probable a hypothesis H is once a piece of evidence E has come in.",
+        method=[
+            "Bayes' rule: P(H given E) = P(H) × P(E given H) / P(E). The denominator is the total "
+            "probability of the evidence, summed over all the hypotheses.",
+        ],
+        assumptions=[
+            "Exactly one of the hypotheses is true.",
+            "The prior does not already take the evidence into account.",
+            "The numbers for the suppliers and for the court case are made up.",
+        ],
+    )
+
+
+def _calculator(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Calculator",
+        "How much should the evidence change your mind?",
+        "Example: you pick a fair coin or one with 75% tails, toss it, and get tails. "
+        "Is it the biased one?",
+    )
+    page.heading("Your numbers")
+    prior = ask_share(page, ("Probability of the hypothesis beforehand", 0.5, "Prior"), PROBABILITY)
+    if_true = ask_share(page, ("Chance of the evidence if it is true", 0.75, "IfTrue"), PROBABILITY)
+    if_false = ask_share(
+        page, ("Chance of the evidence if it is false", 0.5, "IfFalse"), PROBABILITY
+    )
+
+    page.heading("Results")
+    rule = fn.BAYES_POSTERIOR(prior, if_true, if_false)
+    posterior = page.result("Probability of the hypothesis now", rule, PERCENT, name="Posterior")
+    total = fn.BAYES_EVIDENCE(prior, if_true, if_false)
+    evidence = page.result("Overall chance of the evidence", total, PERCENT, name="Evidence")
+
+    page.heading("Two routes to the chance of both")
+    page.working("P(H given E) × P(E)", posterior * evidence, PERCENT)
+    page.working("P(H) × P(E given H)", prior * if_true, PERCENT)
+    page.chart_beside(_before_and_after(workings, "The hypothesis", prior, posterior))
+    page.note("H is the hypothesis and E the evidence. That the two routes agree is Bayes' rule.")
+
+    page.headline(_from_to(prior, posterior), name="Answer", otherwise=IMPOSSIBLE)
+    page.finding(sentence("The evidence itself had a chance of {p}.", p=percent(evidence)))
+
+
+def _from_the_evidence(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Overall chance",
+        "The same, from the overall chance of the evidence",
+        "Example: you roll two dice, and the first shows a six. Is it a double six?",
+    )
+    page.heading("Your numbers")
+    prior = ask_share(page, ("Probability of the hypothesis beforehand", 1 / 36, "OverallPrior"))
+    if_true = ask_share(
+        page, ("Chance of the evidence if it is true", 1, "OverallIfTrue"), PROBABILITY
+    )
+    evidence = ask_share(page, ("Overall chance of the evidence", 1 / 6, "OverallEvidence"))
+    implied = (evidence - prior * if_true) / (1 - prior)
+    rounded = xl.ROUND(implied, ROUNDING)
+    page.require(rounded >= 0, "The overall chance is too low to fit the other two numbers.")
+    page.require(rounded <= 1, "The overall chance is too high to fit the other two numbers.")
+
+    page.heading("What they imply")
+    if_false = page.result(
+        "Chance of the evidence if it is false",
+        xl.MEDIAN(0, implied, 1),
+        PERCENT,
+        name="ImpliedIfFalse",
+    )
+    rule = fn.BAYES_POSTERIOR(prior, if_true, if_false)
+    posterior = page.result(
+        "Probability of the hypothesis now", rule, PERCENT, name="OverallPosterior"
+    )
+    page.chart_beside(_before_and_after(workings, "The hypothesis, overall", prior, posterior))
+    page.note(
+        "The overall chance is easily mistaken for the chance if the hypothesis is false. For the "
+        "dice they are 1/6 and 5/35: of the 35 rolls that are not a double six, 5 start with a six."
+    )
+
+    page.headline(_from_to(prior, posterior), name="OverallAnswer", otherwise=IMPOSSIBLE)
+    implication = "If the hypothesis were false, the evidence would have a chance of {p}."
+    page.finding(sentence(implication, p=percent(if_false)))
+
+
+def _hypotheses(book: Book) -> None:
+    page = book.page(
+        "Several hypotheses",
+        "Which explanation is the most probable?",
+        "Example: a part has failed. Four suppliers send different shares of the parts, "
+        "with different failure rates.",
+    )
+    page.heading("Your hypotheses")
+    table = page.table(6)
+    suppliers = ["North", "East", "South", "West"]
+    names = table.typed_labels("Hypothesis", [f"{s} supplier" for s in suppliers], "Hypothesis")
+    weights = table.inputs("Prior weight", [40, 30, 20, 10], NON_NEGATIVE, name="Weight")
+    chances = table.inputs(
+        "Chance of the evidence", [0.01, 0.02, 0.05, 0.03], PROBABILITY, TYPED_PERCENT, "Likelihood"
+    )
+    table.require_labels(names)
+    page.require(xl.SUMPRODUCT(weights.all, chances.all) > 0, IMPOSSIBLE)
+    before = table.workings("Before the evidence", weights / xl.SUM(weights.all), PERCENT)
+    joint = table.workings("Chance of both", before * chances, FINE_PERCENT)
+    partition = xl.INDEX(fn.BAYES_PARTITION(weights.all, chances.all), table.position, 1)
+    rule = joint / xl.SUM(joint.all) if book.dialect is Dialect.PORTABLE else partition
+    after = table.results("After the evidence", rule, PERCENT)
+    page.note("Prior weights need not add up to anything. Leave the rows you do not need empty.")
+
+    page.heading("Results")
+    top = page.result("Highest probability", xl.MAX(after.all), PERCENT, name="TopPosterior")
+    evidence = page.result(
+        "Overall chance of the evidence", xl.SUM(joint.all), FINE_PERCENT, name="TotalEvidence"
+    )
+    page.chart_beside(
+        Chart(
+            "column",
+            "Each hypothesis, before and after",
+            Axis("Hypothesis"),
+            Axis("Probability", WHOLE_PERCENT, FROM_ZERO),
+            [Series("Before", names.all, before.all, GREY), Series("After", names.all, after.all)],
+            "A column chart of each hypothesis's probability before and after the evidence.",
+        ),
+        height=312,
+    )
+
+    leader = xl.INDEX(names.all, xl.MATCH(top, after.all, 0))
+    is_tied = xl.ROUND(top - xl.IFERROR(xl.LARGE(after.all, 2), 0), ROUNDING).equals(0)
+    alone = sentence("The most probable is {name}, at {p}.", name=leader, p=percent(top))
+    tied = sentence("Several hypotheses share the lead, each at {p}.", p=percent(top))
+    page.headline(xl.IF(is_tied, tied, alone), name="HypothesesAnswer")
+    page.finding(sentence("The evidence itself had a chance of {p}.", p=percent(evidence)))
+
+
+def _examples(book: Book) -> None:
+    page = book.page(
+        "Examples",
+        "Cards, dice and coins",
+        "Five classic problems, each solved by the same rule. H is the hypothesis, E the evidence.",
+        widths=(270, 76, *[92] * 6, 100),
+    )
+    page.headline("In every row, P(H given E) × P(E) equals P(H) × P(E given H).")
+    page.heading("The problems")
+    table = page.table(len(EXAMPLES))
+    table.typed_labels("Problem", list(EXAMPLES))
+    headers = ("P(H)", "P(E given H)", "P(E given not H)")
+    prior, if_true, if_false = (
+        table.inputs(header, values, PROBABILITY, PERCENT)
+        for header, values in zip(headers, zip(*EXAMPLES.values(), strict=True), strict=True)
+    )
+    evidence = table.workings("P(E)", fn.BAYES_EVIDENCE(prior, if_true, if_false), PERCENT)
+    posterior = table.results("P(H given E)", fn.BAYES_POSTERIOR(prior, if_true, if_false), PERCENT)
+    table.results("Nearest fraction", posterior, FRACTION)
+    table.workings("P(H given E) × P(E)", posterior * evidence, PERCENT)
+    table.workings("P(H) × P(E given H)", prior * if_true, PERCENT)
+    page.note(
+        "Cards: 1 card in 52 is the ace of spades, and 25 of the other 51 are black. Among the "
+        "four aces it is 1 in 4, and 1 of the other 3 is black.",
+        "The die and the coin: you pick a fair one or a biased one, with even chances, and throw "
+        "it once.",
+    )
+
+
+def _prosecutor(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Prosecutor",
+        "The prosecutor's fallacy",
+        "A trace at the scene matches the suspect, and nothing else points to them. "
+        "How probable is it that they are innocent?",
+    )
+    page.heading("Your numbers")
+    people = ask_count(
+        page,
+        ("People who could have done it", 50_000, "People"),
+        Number(2, 1e10, "a whole number, 2 or more", whole=True),
+    )
+    chance = ask_share(page, ("Chance that an innocent person matches", 0.0001, "RandomMatch"))
+
+    page.heading("Two questions that sound alike")
+    quoted = page.result("A match, if innocent", chance, FINE_PERCENT, name="MatchIfInnocent")
+    rule = fn.BAYES_POSTERIOR(1 - 1 / people, chance, 1)
+    innocent = page.result("Innocent, if a match", rule, PERCENT, name="InnocentIfMatch")
+    page.heading("Why they differ")
+    page.working("Innocent people expected to match", (people - 1) * chance, DECIMAL)
+    page.working("Guilty people who match", 1, DECIMAL)
+    bars = [("A match, if innocent", quoted), ("Innocent, if a match", innocent)]
+    page.chart_beside(
+        comparison_chart(
+            workings, "The two conditionals", bars, "Question", PROBABILITY_AXIS, FINE_PERCENT
+        )
+    )
+
+    answer = "On the match alone, the probability that the suspect is innocent is {p}."
+    page.headline(sentence(answer, p=percent(innocent)), name="ProsecutorAnswer")
+    fallacy = "The fallacy is to quote {p}, the chance of a match, and forget the {n} other people."
+    page.finding(sentence(fallacy, p=percent(quoted), n=count(people - 1)))
+
+
+def _from_to(prior: Expr, posterior: Expr) -> Expr:
+    wording = "The evidence takes the probability of the hypothesis from {before} to {after}."
+    return sentence(wording, before=percent(prior), after=percent(posterior))
+
+
+def _before_and_after(workings: Page, subject: str, prior: Expr, posterior: Expr) -> Chart:
+    bars = [("Before", prior), ("After", posterior)]
+    return comparison_chart(
+        workings, f"{subject}: before and after", bars, "Evidence", PROBABILITY_AXIS
+    )
+
+
+TEMPLATE = Template(
+    "bayes-rule", "How much should the evidence change my mind?", lay_out, portable=True
+)

@@ -1,0 +1,160 @@
+"""Whether a set of probabilities can all be right, tested by betting against them."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Column, Range
+from bayes_xl.books.charts import Axis
+from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import number, percent, sentence
+from bayes_xl.books.styles import PERCENT, SIGNED_DECIMAL, TYPED_PERCENT, WHOLE_PERCENT
+from bayes_xl.books.table import Table
+from bayes_xl.books.templates.plots import ZERO_TO_ONE, comparison_chart
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import PROBABILITY, Number
+
+PAYS = Number(0, 1, "0 or 1", whole=True)
+PRICE = "0.00##"
+ROUNDING = 9  # decimals that absorb the error of arithmetic on typed probabilities
+OVERLAPPING = {  # what the tickets A, B, "A and B" and "A or B" pay in each outcome
+    "Both": [1, 1, 1, 1],
+    "Only A": [1, 0, 0, 1],
+    "Only B": [0, 1, 0, 1],
+    "Neither": [0, 0, 0, 0],
+}
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _complement(book, workings)
+    _overlapping(book, workings)
+    _independence(book, workings)
+    book.about(
+        "To check that several probabilities can be held together, and to show the cost if not.",
+        method=[
+            "A probability is the price at which you would buy or sell a ticket that pays 1 if the "
+            "event happens. Prices break the rules of probability exactly when some set of bets, "
+            "a Dutch book, makes you lose whatever happens. Linear programming finds the worst.",
+            "Two events are independent when the chance of both is the product of their chances.",
+        ],
+        assumptions=[
+            "You accept either side of every bet, for up to one ticket.",
+            "Exactly one of the listed outcomes happens. The examples' numbers are made up.",
+        ],
+    )
+
+
+def _complement(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Complement",
+        "Do your probabilities add up?",
+        "A ticket pays 1 if its event happens. Its price is your probability, "
+        "and you must buy or sell at that price.",
+    )
+    page.heading("Your prices")
+    table = page.table(2)
+    table.labels("Ticket", ["The event happens", "It does not happen"])
+    prices = table.inputs("Price", [0.6, 0.6], PROBABILITY, PRICE, "Price")
+    payouts = {
+        "It happens": table.workings("Pays if it happens", [1, 0]),
+        "It does not": table.workings("Pays if it does not", [0, 1]),
+    }
+    _sure_loss(page, workings, table, fn.BAYES_DUTCH_BOOK(prices.all), prices, payouts, "")
+
+
+def _overlapping(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Overlapping",
+        "Do your probabilities for overlapping events fit together?",
+        "P(A or B) must equal P(A) + P(B) − P(A and B). "
+        "To price other events, mark the outcomes in which each ticket pays.",
+    )
+    page.heading("Your prices")
+    table = page.table(4)
+    table.typed_labels("Ticket", ["A", "B", "A and B", "A or B"])
+    prices = table.inputs("Price", [0.5, 0.4, 0.1, 0.9], PROBABILITY, PRICE, "OverlapPrice")
+    payouts = {
+        outcome: table.inputs(f"Pays if {outcome[0].lower()}{outcome[1:]}", pays, PAYS)
+        for outcome, pays in OVERLAPPING.items()
+    }
+    bets = fn.BAYES_DUTCH_BOOK(prices.all, Range(list(payouts.values())))
+    _sure_loss(page, workings, table, bets, prices, payouts, "Overlap")
+
+
+def _sure_loss(
+    page: Page,
+    workings: Page,
+    table: Table,
+    bets: Expr,
+    prices: Column,
+    payouts: dict[str, Column],
+    prefix: str,
+) -> None:
+    """The stakes that exploit the prices, and what they leave you with in each outcome."""
+    stakes = table.results(
+        "You buy (+) or sell (−)", xl.INDEX(bets, table.position + 1, 1), SIGNED_DECIMAL
+    )
+    page.heading("Results")
+    loss = page.result("Sure loss", xl.INDEX(bets, 1, 1), PRICE, name=f"{prefix}SureLoss")
+    cost = page.working("You pay for the tickets", xl.SUMPRODUCT(stakes.all, prices.all), PRICE)
+
+    page.heading("Your gain in each outcome")
+    gains = [
+        (outcome, page.result(outcome, xl.SUMPRODUCT(stakes.all, pays.all) - cost, SIGNED_DECIMAL))
+        for outcome, pays in payouts.items()
+    ]
+    gain = Axis("Your gain", SIGNED_DECIMAL, {"max": 0})
+    title = "Your gain, whatever happens"
+    page.chart_beside(
+        comparison_chart(workings, title, gains, "Outcome", gain, SIGNED_DECIMAL, stress=False), 288
+    )
+
+    loses = xl.ROUND(loss, ROUNDING) > 0
+    incoherent = "These prices are incoherent: you can be made to lose {loss}, whatever happens."
+    coherent = "These prices are coherent: no set of bets makes you lose for sure."
+    answer = xl.IF(loses, sentence(incoherent, loss=number(loss, 2)), coherent)
+    page.headline(answer, name=f"{prefix}Answer")
+    advice = "The last column of the table shows the bets that do it."
+    page.finding(xl.IF(loses, advice, "They obey the rules of probability."))
+
+
+def _independence(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Independence",
+        "Are two events independent?",
+        "Give the probability of each of the four ways that events A and B can turn out.",
+    )
+    page.heading("Your joint probabilities")
+    table = page.table(2)
+    table.labels("Event", ["A", "Not A"])
+    with_b = table.inputs("B", [0.3, 0.1], PROBABILITY, TYPED_PERCENT, "WithB")
+    without_b = table.inputs("Not B", [0.2, 0.4], PROBABILITY, TYPED_PERCENT, "WithoutB")
+    total = xl.SUM(Range([with_b, without_b]))
+    page.require(xl.ROUND(total, ROUNDING).equals(1), "The four probabilities must add up to 100%.")
+    page.require(
+        xl.MIN(xl.SUM(with_b.all), xl.SUM(without_b.all)) > 0,
+        "B must be neither certain nor impossible.",
+    )
+    either_way = table.workings("Either way", with_b + without_b, PERCENT)
+
+    page.heading("Results")
+    a = page.working("P(A)", either_way.at(0), PERCENT)
+    b = page.working("P(B)", xl.SUM(with_b.all), PERCENT)
+    both = page.result("P(A and B)", with_b.at(0), PERCENT, name="Both")
+    product = page.result("P(A) × P(B)", a * b, PERCENT, name="BothIfIndependent")
+    given_b = page.result("P(A given B)", both / b, PERCENT, name="GivenB")
+    given_not_b = page.result("P(A given not B)", (a - both) / (1 - b), PERCENT, name="GivenNotB")
+    bars = [("Not B", given_not_b), ("Nothing", a), ("B", given_b)]
+    chance = Axis("Probability of A", WHOLE_PERCENT, ZERO_TO_ONE)
+    title = "If they are independent, the columns are level"
+    page.chart_beside(comparison_chart(workings, title, bars, "What you know", chance), 288)
+
+    moves = "They are not independent: learning B takes the probability of A from {a} to {given}."
+    stays = "They are independent: learning B leaves the probability of A at {a}."
+    terms = {"a": percent(a), "given": percent(given_b)}
+    independent = xl.ROUND(both - product, ROUNDING).equals(0)
+    answer = xl.IF(independent, sentence(stays, **terms), sentence(moves, **terms))
+    page.headline(answer, name="IndependenceAnswer")
+    compared = "The chance of both is {both}, and independence needs {product}."
+    page.finding(sentence(compared, both=percent(both), product=percent(product)))
+
+
+TEMPLATE = Template("coherence", "Can all my probabilities be right together?", lay_out)

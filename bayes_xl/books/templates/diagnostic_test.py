@@ -1,0 +1,185 @@
+"""What a test result means, and what a survey with an imperfect test says about prevalence."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Cell
+from bayes_xl.books.charts import Axis, Chart, Series
+from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import between, count, percent, sentence, typed_percent
+from bayes_xl.books.styles import COUNT, FINE_PERCENT, PERCENT, VERMILION, WHOLE_PERCENT
+from bayes_xl.books.templates.inputs import AT_LEAST_ONE, ask_count, ask_counts, ask_share
+from bayes_xl.books.templates.plots import INTERVAL_BARS, ZERO_TO_ONE, intervals_chart, marker
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import PROBABILITY
+
+DECADES, POINTS_A_DECADE = 4, 10
+POWERS_OF_TEN = "[<0.00095]0.00###%;[<0.0095]0.0%;0%"
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _test_result(book, workings)
+    _survey(book, workings)
+    book.about(
+        "To say what a positive or negative result means, for a medical test, a fraud alert or any "
+        "other imperfect check, and to estimate prevalence with such a test.",
+        method=[
+            "Bayes' rule, with the prevalence as the prior. Specificity is 1 minus the "
+            "false-positive rate.",
+            "For the survey, every true prevalence starts equally plausible, and is weighed by "
+            "how well it explains the number of positives.",
+        ],
+        assumptions=[
+            "The person is drawn at random from a group with this prevalence. Symptoms raise it.",
+            "Repeated results are independent once the condition is given: whatever misled the "
+            "first test is no more likely to mislead the second.",
+            "The test's error rates are known exactly. The examples' numbers are made up.",
+        ],
+    )
+
+
+def _ask_accuracy(page: Page, prefix: str = "") -> tuple[Cell, Cell]:
+    sensitivity = ask_share(
+        page, ("Sensitivity: positive if they have it", 0.95, f"{prefix}Sensitivity"), PROBABILITY
+    )
+    false_positives = ask_share(
+        page,
+        ("False positives: positive if they do not", 0.02, f"{prefix}FalsePositives"),
+        PROBABILITY,
+    )
+    page.require(
+        sensitivity > false_positives,
+        "The sensitivity must be above the false-positive rate, which is 1 minus the specificity.",
+    )
+    return sensitivity, false_positives
+
+
+def _test_result(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Test",
+        "What does a positive test mean?",
+        "When a condition is rare, most positives are false alarms, even from a good test.",
+    )
+    page.heading("Your numbers")
+    prevalence = ask_share(page, ("Prevalence: share who have the condition", 0.001, "Prevalence"))
+    sensitivity, false_positives = accuracy = _ask_accuracy(page)
+
+    page.heading("Probability of the condition")
+    rule = fn.BAYES_POSTERIOR(prevalence, *accuracy)
+    once = page.result("After one positive", rule, FINE_PERCENT, name="AfterPositive")
+    rule = fn.BAYES_POSTERIOR(once, *accuracy)
+    twice = page.result("After two positives", rule, FINE_PERCENT, name="AfterTwoPositives")
+    rule = fn.BAYES_POSTERIOR(prevalence, 1 - sensitivity, 1 - false_positives)
+    page.result("After one negative", rule, FINE_PERCENT, name="AfterNegative")
+
+    page.heading("Chance of a positive result")
+    total = fn.BAYES_EVIDENCE(prevalence, *accuracy)
+    page.result("On a first test", total, FINE_PERCENT, name="FirstPositive")
+    total = fn.BAYES_EVIDENCE(once, *accuracy)
+    page.result("On a second test, after a positive", total, FINE_PERCENT, name="SecondPositive")
+    page.chart_beside(_prevalence_chart(workings, accuracy, prevalence, once))
+    page.note(
+        "A first positive makes a second more likely, because it makes the condition more likely. "
+        "The results are independent only once the condition is given."
+    )
+
+    _head_counts(page, prevalence, sensitivity, false_positives)
+
+    page.heading("After any run of results")
+    positives = ask_count(page, ("Positive results", 2, "Positives"))
+    negatives = ask_count(page, ("Negative results", 1, "Negatives"))
+    rule = fn.BAYES_TEST(prevalence, sensitivity, 1 - false_positives, positives, negatives)
+    page.result("Probability of the condition", rule, FINE_PERCENT, name="AfterResults")
+
+    answer = "After one positive test, the probability of having the condition is {p}."
+    page.headline(sentence(answer, p=percent(once)), name="Answer")
+    page.finding(sentence("A second positive would take it to {p}.", p=percent(twice)))
+
+
+def _head_counts(page: Page, prevalence: Expr, sensitivity: Expr, false_positives: Expr) -> None:
+    page.heading("The same in head counts")
+    people = ask_count(page, ("People tested", 100_000, "People"), AT_LEAST_ONE)
+    ill, well = people * prevalence, people * (1 - prevalence)
+    table = page.table(3)
+    table.labels("Expected number who", ["Have the condition", "Do not have it", "All"])
+    alarms = [ill * sensitivity, well * false_positives]
+    positive = table.results("Test positive", [*alarms, alarms[0] + alarms[1]], COUNT)
+    all_clears = [ill * (1 - sensitivity), well * (1 - false_positives)]
+    negative = table.workings("Test negative", [*all_clears, all_clears[0] + all_clears[1]], COUNT)
+    table.workings("All", positive + negative, COUNT)
+    page.text(
+        sentence(
+            "Of about {all} people who test positive, about {ill} have the condition.",
+            all=count(xl.ROUND(positive.at(2), 0)),
+            ill=count(xl.ROUND(positive.at(0), 0)),
+        )
+    )
+
+
+def _prevalence_chart(
+    workings: Page, accuracy: tuple[Cell, Cell], prevalence: Expr, posterior: Expr
+) -> Chart:
+    title = "The rarer the condition, the less a positive means"
+    workings.heading(title)
+    yours = workings.table(1)
+    yours.labels("Point", ["Your prevalence"])
+    x = yours.workings("Prevalence", [prevalence], FINE_PERCENT)
+    y = yours.workings("After a positive", [posterior], PERCENT)
+
+    table = workings.table(DECADES * POINTS_A_DECADE + 1)
+    power = table.labels("Power of ten", (table.position - 1) / POINTS_A_DECADE - DECADES)
+    shares = table.workings("Prevalence", 10**power, FINE_PERCENT)
+    curve = table.workings("After a positive", fn.BAYES_POSTERIOR(shares, *accuracy), PERCENT)
+    return Chart(
+        "scatter",
+        title,
+        Axis("Prevalence", POWERS_OF_TEN, {"log_base": 10, "max": 1, "crossing": "min"}),
+        Axis("Probability after a positive", WHOLE_PERCENT, ZERO_TO_ONE),
+        [
+            Series("This test", shares.all, curve.all),
+            marker("Your prevalence", x.all, y.all, VERMILION),
+        ],
+        "A curve of the probability of the condition after a positive, against its prevalence.",
+    )
+
+
+def _survey(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Survey",
+        "How common is the condition really?",
+        "The share who test positive includes false alarms and leaves out missed cases.",
+    )
+    page.heading("Your numbers")
+    positives, tested = ask_counts(
+        page, ("Positive results", 50, "SurveyPositives"), ("People tested", 1000, "SurveyTested")
+    )
+    page.require(tested > 0, '"People tested" must be 1 or more.')
+    sensitivity, false_positives = _ask_accuracy(page, "Survey")
+    level = ask_share(page, ("Probability inside the interval", 0.95, "SurveyLevel"))
+
+    page.heading("True prevalence")
+    true = fn.BAYES_PREVALENCE(positives, tested, sensitivity, 1 - false_positives, level)
+    median = page.result(
+        "Best estimate (median)", true["median"], FINE_PERCENT, name="TruePrevalence"
+    )
+    lower = page.result("Lower end", true["lower"], FINE_PERCENT, name="PrevalenceLower")
+    upper = page.result("Upper end", true["upper"], FINE_PERCENT, name="PrevalenceUpper")
+    raw = page.working("Share who tested positive", positives / tested, FINE_PERCENT)
+
+    apparent = 1 + positives, 1 + tested - positives
+    raw_lower, raw_upper = fn.BETA_INTERVAL(*apparent, level).results
+    estimates = {
+        "Testing positive": (raw_lower, fn.BETA_SUMMARY(*apparent)["median"], raw_upper),
+        "Truly affected": (lower, median, upper),
+    }
+    title = "Before and after allowing for the test's errors"
+    page.chart_beside(intervals_chart(workings, title, estimates, "Who", "Share of people"), 288)
+    page.note(INTERVAL_BARS)
+
+    answer = "The true prevalence is about {true}, where {raw} tested positive."
+    shown = xl.IF(positives > 0, percent(raw), "nobody")
+    page.headline(sentence(answer, true=percent(median), raw=shown), name="SurveyAnswer")
+    interval = "With {level} probability it lies {ends}."
+    page.finding(sentence(interval, level=typed_percent(level), ends=between(lower, upper)))
+
+
+TEMPLATE = Template("diagnostic-test", "What does a positive test mean?", lay_out, portable=True)

@@ -1,0 +1,131 @@
+"""Every function with its help and a live example, made from the declarations."""
+
+from typing import Any
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Cell, Range
+from bayes_xl.books.formulas import Call, Expr, fn, xl
+from bayes_xl.books.guards import Unchecked
+from bayes_xl.books.page import Page
+from bayes_xl.books.styles import GENERAL, INPUT, LABEL, RESULT
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions import FAMILIES, FUNCTIONS, call
+from bayes_xl.functions.declaration import Argument, Function
+from bayes_xl.functions.literals import literal
+from bayes_xl.functions.wizard import argument_help
+
+WIDTHS = (200, 130, 130, 130, 410)
+SIX_DECIMALS = "[>=0.0001]0.0#####;[<=-0.0001]-0.0#####;General"
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    index = book.page(
+        "Functions",
+        "The bayes-xl functions",
+        "Each of the next sheets holds a family, with an example of every function to type over.",
+        widths=(220, 780),
+    )
+    answer = "bayes-xl " & fn.BAYES_VERSION() & f" has {len(FUNCTIONS)} functions."
+    index.headline(answer, name="Answer", otherwise="The add-in is not loaded.")
+    for family, functions in FAMILIES.items():
+        index.heading(family)
+        page = book.page(
+            family, family, "Type over the yellow cells, and the results follow.", WIDTHS
+        )
+        for function in functions:
+            row = index.add_row()
+            index.put(row, 0, function.name, RESULT.but(align="left"))
+            index.put(row, 1, function.help, LABEL.but(font_size=10))
+            _example(page, function)
+    book.about(
+        "To show what every function takes and gives.",
+        method=[
+            "A function with several results is entered here as an array formula, over all its "
+            "cells at once. In current Excel it also spills from a single cell. To get just one "
+            "result, wrap the function in INDEX.",
+            "Any argument also takes a range, which gives a result for each of its cells.",
+        ],
+        assumptions=["The examples' numbers are made up."],
+    )
+
+
+def _example(page: Page, function: Function) -> None:
+    signature = ", ".join(a.name if a.required else f"[{a.name}]" for a in function.arguments)
+    page.heading(f"{function.name}({signature})")
+    page.text(function.help)
+    page.add_row(6)
+
+    given = dict(zip(function.arguments, function.example, strict=False))
+    values = {
+        a: value for a in function.arguments if (value := given.get(a, a.default)) is not None
+    }
+    lists = _ask_lists(page, {a: v for a, v in values.items() if isinstance(v, list)})
+    cells = {a: _ask(page, function, a, v) for a, v in values.items() if a not in lists}
+    # Calc would hand the function a blank cell as 0.
+    filled = Unchecked(xl.COUNTA(*cells.values()).equals(len(cells)))
+    for cell in cells.values():
+        cell.check = filled
+    arguments: dict[Argument, Expr] = {**lists, **cells}
+    _results(page, function, Call(function.name, *(arguments[a] for a in values)))
+    page.note(f"In one line: ={function.name}({', '.join(map(literal, function.example))})")
+
+
+def _ask(page: Page, function: Function, argument: Argument, value: Any) -> Cell:
+    name = f"{function.name}_{argument.name}"
+    cell = page.input(argument.name, value, None, name=name, note=argument_help(argument))
+    cell.domain = argument.domain
+    return cell
+
+
+def _ask_lists(page: Page, lists: dict[Argument, Any]) -> dict[Argument, Range]:
+    if not lists:
+        return {}
+    table = page.table(max(map(len, lists.values())))
+    table.labels("Entry", table.position)
+    ranges = {}
+    for argument, rows in lists.items():
+        column = table.add(argument.name, [value for (value,) in rows], INPUT)
+        for cell in column.cells:
+            cell.domain = argument.domain
+        ranges[argument] = column.all
+    page.note(*(f"{argument.name}: {argument.help}" for argument in lists))
+    page.add_row(6)
+    return ranges
+
+
+def _results(page: Page, function: Function, formula: Call) -> None:
+    """One cell, or an array formula over a table with the results' names."""
+    sample = call(function.name, *function.example)
+    if not isinstance(sample, list):
+        page.result(
+            f"Result: {function.results[0]}",
+            formula,
+            _format_for([[sample]]),
+            name=f"{function.name}_result",
+        )
+        return
+
+    if function.name == "BAYES_ERRORS":
+        sample = sample[:1]  # how many there are depends on what has been refused
+    entries = [f"Result for entry {entry}" for entry in range(1, len(sample) + 1)]
+    if not function.entry_results:
+        labels, headers = ["Result"], function.results
+    elif function.results:  # a column: the results for the whole list, then one for each entry
+        (for_each,), headers = function.entry_results, ("result",)
+        labels = [*function.results, *(f"{for_each} {n}" for n in range(1, len(sample)))]
+    else:
+        labels, headers = entries, function.entry_results
+    table = page.table(len(sample))
+    table.labels("", labels)
+    columns = [table.results(header, [], _format_for(sample)) for header in headers]
+    corner = columns[0].cells[0]
+    corner.content, corner.spill = formula, (len(sample), len(headers))
+    corner.name = f"{function.name}_result"
+
+
+def _format_for(rows: list[list[Any]]) -> str:
+    has_decimals = any(isinstance(value, float) and value % 1 for row in rows for value in row)
+    return SIX_DECIMALS if has_decimals else GENERAL
+
+
+TEMPLATE = Template("functions", "What does each function take and give?", lay_out)

@@ -1,0 +1,291 @@
+"""One unknown rate: its posterior, what it predicts, and three cases that need more care."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.charts import Axis, Chart, Series
+from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import a_probability, between, count, percent, sentence, typed_percent
+from bayes_xl.books.styles import (
+    ANY_SIZE,
+    BLUE,
+    CHANCE,
+    COUNT,
+    DECIMAL,
+    FINE_PERCENT,
+    GENERAL,
+    GREY,
+    ORANGE,
+    PERCENT,
+    WHOLE_PERCENT,
+)
+from bayes_xl.books.templates.inputs import (
+    AT_LEAST_ONE,
+    CONSTANT_RATE,
+    UNIFORM_PRIOR,
+    WEIGHTED_COUNT,
+    ask_count,
+    ask_counts,
+    ask_prior,
+    ask_share,
+    show_posterior,
+)
+from bayes_xl.books.templates.plots import (
+    FROM_ZERO,
+    INTERVAL_BARS,
+    ZERO_TO_ONE,
+    Curves,
+    beta_below,
+    beta_extent,
+    count_chart,
+    intervals_chart,
+    marker,
+)
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY
+
+GRID_POINTS = 50
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _rate(book, workings)
+    _poll(book, workings)
+    _small_population(book, workings)
+    _grid(book)
+    book.about(
+        "To estimate a rate from a count of successes, and to predict the trials to come.",
+        method=[
+            "A Beta prior and a count give a Beta posterior: add the successes to alpha and the "
+            "failures to beta. The likelihood is drawn scaled to the same area as the posterior.",
+            "The central interval leaves out equal tails. The shortest (HDI) holds the most "
+            "plausible rates. Predictions are Beta-binomial, and allow for doubt about the rate.",
+        ],
+        assumptions=[
+            CONSTANT_RATE,
+            UNIFORM_PRIOR,
+            "A poll is a simple random sample of honest answers. Real polls err by more than "
+            "that. The examples' numbers are made up.",
+        ],
+    )
+
+
+def _rate(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Rate",
+        "How high is the rate?",
+        "Example: 12 of 15 patients improve on a treatment. Does it help more than half?",
+    )
+    page.heading("Your numbers")
+    counts = ask_counts(
+        page, ("Successes", 12, "Successes"), ("Trials", 15, "Trials"), WEIGHTED_COUNT
+    )
+    threshold = ask_share(page, ("Threshold to compare with", 0.5, "Threshold"))
+    level = ask_share(page, ("Probability inside the intervals", 0.95, "Level"))
+    prior = ask_prior(page)
+
+    page.heading("Results")
+    belief = show_posterior(page, prior, counts)
+    summary = fn.BETA_SUMMARY(*belief)
+    tail = fn.BETA_PROB_GT(*belief, threshold)
+    above = page.result("Probability above the threshold", tail, CHANCE, name="ProbabilityAbove")
+    mean = page.result("Mean", summary["mean"], PERCENT, name="Mean")
+    page.result("Median", summary["median"], PERCENT, name="Median")
+    mode = xl.IF(xl.ISNUMBER(mean), xl.IFNA(summary["mode"], "none"), mean)
+    page.result("Most plausible rate (mode)", mode, PERCENT, name="Mode")
+    page.result("Standard deviation", summary["sd"], PERCENT, name="StandardDeviation")
+
+    likelihood = fn.BETA_UPDATE(1, 1, *counts).results
+    extents = [beta_extent(*belief), beta_extent(*likelihood)]
+    curves = Curves(workings, "The prior and the data combine into the posterior", extents)
+    curves.add("Prior", beta_below(*prior), GREY, dashed=True)
+    posterior = curves.add("Posterior", beta_below(*belief))
+    curves.add("Likelihood", beta_below(*likelihood), ORANGE, dashed=True)
+    curves.shade("Above", posterior, curves.x >= threshold)
+    page.chart_beside(curves.chart("Rate", "Curves of the prior, likelihood and posterior."))
+
+    intervals = page.table(2)
+    intervals.labels("Interval for the rate", ["Central, with equal tails", "Shortest (HDI)"])
+    kinds = [fn.BETA_INTERVAL(*belief, level), fn.BETA_INTERVAL(*belief, level, "hdi")]
+    lower = intervals.results("From", [kind["lower"] for kind in kinds], FINE_PERCENT)
+    upper = intervals.results("To", [kind["upper"] for kind in kinds], FINE_PERCENT)
+    for column, end in ((lower, "Lower"), (upper, "Upper")):
+        column.name_cells(end, f"Shortest{end}")
+
+    _predictions(page, workings, belief, mean, level)
+
+    answer = "There is {a_probability} that the rate is above {threshold}."
+    terms = {"a_probability": a_probability(above), "threshold": typed_percent(threshold)}
+    page.headline(sentence(answer, **terms), name="Answer")
+    estimate = "The best estimate is {mean}, and with {level} probability the rate lies {ends}."
+    ends = between(lower.cells[0], upper.cells[0])
+    page.finding(sentence(estimate, mean=percent(mean), level=typed_percent(level), ends=ends))
+
+
+def _predictions(
+    page: Page, workings: Page, belief: tuple[Expr, Expr], mean: Expr, level: Expr
+) -> None:
+    page.heading("The trials to come")
+    future = ask_count(page, ("Future trials", 20, "FutureTrials"), AT_LEAST_ONE)
+    target = ask_count(page, ("Successes you hope for", 15, "Target"))
+    page.require(target <= future, '"Successes you hope for" cannot be more than "Future trials".')
+    page.result("Chance that the next one succeeds", mean, PERCENT, name="NextSuccess")
+    page.result("Expected successes", future * mean, DECIMAL, name="ExpectedSuccesses")
+    enough = fn.BETA_PREDICT(*belief, target, future, "at least")
+    page.result("Chance of at least as many as you hope", enough, CHANCE, name="TargetMet")
+    likely = fn.BETA_PREDICT_INTERVAL(*belief, future, level)
+    page.result("Interval for the successes: from", likely["lower"], COUNT, name="FutureLower")
+    page.result("Interval for the successes: to", likely["upper"], COUNT, name="FutureUpper")
+    chart = count_chart(workings, "How many successes to expect", "Successes", belief, future)
+    page.chart_beside(chart, 288)
+
+
+def _poll(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Poll",
+        "Is the candidate really ahead?",
+        "Example: a poll of 1,084 voters gives one of two candidates 51%.",
+    )
+    page.heading("The poll")
+    share = ask_share(page, ("Reported share", 0.51, "PollShare"), PROBABILITY)
+    size = ask_count(page, ("People asked", 1084, "PollSize"), AT_LEAST_ONE)
+    step = ask_share(
+        page, ("The share was rounded to the nearest", 0.01, "PollRounding"), PROBABILITY
+    )
+    needed = ask_share(page, ("Share needed to win", 0.5, "PollThreshold"))
+
+    page.heading("Results")
+    votes = page.working("Supporters in the poll, taken as", xl.ROUND(share * size, 0), COUNT)
+    belief = show_posterior(page, (1, 1), (votes, size))
+    tail = fn.BETA_PROB_GT(*belief, needed)
+    ahead = page.result("Probability of being ahead", tail, CHANCE, name="Ahead")
+    curves = Curves(workings, "The candidate's true share", [beta_extent(*belief)])
+    posterior = curves.add("Posterior", beta_below(*belief))
+    curves.shade("Ahead", posterior, curves.x >= needed)
+    page.chart_beside(curves.chart("Share of all voters", "A curve of the true share."))
+
+    page.heading("What the rounding hides")
+    table = page.table(2)
+    table.labels("The reported share allows", ["As few as", "As many as"])
+    fewest = xl.MIN(votes, xl.ROUNDUP(xl.ROUND(xl.MAX(0, share - step / 2) * size, 6), 0))
+    most = xl.MAX(votes, xl.ROUNDDOWN(xl.ROUND(xl.MIN(1, share + step / 2) * size, 6), 0))
+    supporters = table.workings("Supporters", [fewest, most], COUNT)
+    extreme = fn.BETA_UPDATE(1, 1, supporters, size).results
+    chances = table.results("Probability ahead", fn.BETA_PROB_GT(*extreme, needed), CHANCE)
+    low, high = chances.name_cells("AheadAtLeast", "AheadAtMost")
+
+    answer = sentence("There is {p} that the candidate is ahead.", p=a_probability(ahead))
+    page.headline(answer, name="PollAnswer")
+    page.finding(
+        sentence("The rounding of the share allows anything {ends}.", ends=between(low, high))
+    )
+
+
+def _small_population(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Small population",
+        "What is left to infer when you have asked nearly everyone?",
+        "Example: 3 of the 12 lecturers in a department cycle to work.",
+    )
+    page.heading("Your numbers")
+    found, asked = counts = ask_counts(
+        page, ("People who said yes", 3, "Found"), ("People asked", 12, "Asked")
+    )
+    population = ask_count(page, ("People in the whole group", 12, "Population"), AT_LEAST_ONE)
+    page.require(asked <= population, "You cannot have asked more people than the group holds.")
+    level = ask_share(page, ("Probability inside the intervals", 0.95, "GroupLevel"))
+
+    page.heading("In the whole group")
+    total = fn.BETA_POPULATION(1, 1, *counts, population, level)
+    fewest = page.result("Who would say yes: from", total["lower"], COUNT, name="GroupLower")
+    most = page.result("Who would say yes: to", total["upper"], COUNT, name="GroupUpper")
+    page.heading("Among all such people, anywhere")
+    belief = fn.BETA_UPDATE(1, 1, *counts).results
+    rate = fn.BETA_INTERVAL(*belief, level)
+    lower = page.result("Rate: from", rate["lower"], PERCENT, name="WiderLower")
+    upper = page.result("Rate: to", rate["upper"], PERCENT, name="WiderUpper")
+
+    mean = fn.LAPLACE_RULE(*counts)
+    expected = xl.MEDIAN(fewest, found + (population - asked) * mean, most)
+    estimates = {
+        "This group": (fewest / population, expected / population, most / population),
+        "All such people": (lower, xl.MEDIAN(lower, mean, upper), upper),
+    }
+    title = "Doubt is only about those you did not ask"
+    page.chart_beside(intervals_chart(workings, title, estimates, "Who", "Share who would say yes"))
+    page.note(
+        INTERVAL_BARS,
+        "Ask everyone, and the group's share is a count, with nothing to infer. A posterior still "
+        "means something if you treat the group as a sample from a wider population.",
+    )
+
+    terms = {"low": count(fewest), "high": count(most), "all": count(population)}
+    counted = sentence(
+        "You asked everyone: it is exactly {low} of {all}, with nothing to infer.", **terms
+    )
+    inferred = sentence("Between {low} and {high} of the {all} would say yes.", **terms)
+    page.headline(xl.IF(asked.equals(population), counted, inferred), name="GroupAnswer")
+    wider = "Among all such people, the rate lies {ends}, with {level} probability."
+    page.finding(sentence(wider, ends=between(lower, upper), level=typed_percent(level)))
+
+
+def _grid(book: Book) -> None:
+    page = book.page(
+        "Any prior",
+        "The same by hand, with a prior of any shape",
+        "Multiply the prior by the likelihood at each rate. That is the kernel: "
+        "scaled to add up to 1, it is the posterior.",
+    )
+    page.heading("Your numbers")
+    successes, trials = counts = ask_counts(
+        page, ("Successes", 12, "GridSuccesses"), ("Trials", 15, "GridTrials")
+    )
+    page.heading("On the grid, with your prior")
+    mean = page.result("Mean", "", FINE_PERCENT, name="GridMean")
+    page.heading("In closed form, with a flat prior")
+    belief = show_posterior(page, (1, 1), counts)
+    exact = fn.BETA_SUMMARY(*belief)
+    exact_mean = page.result("Mean", exact["mean"], FINE_PERCENT, name="ClosedFormMean")
+    exact_sd = page.working("Standard deviation", exact["sd"], FINE_PERCENT)
+    space = page.keep_space_beside()
+
+    page.heading("The grid: type your own prior weights")
+    table = page.table(GRID_POINTS)
+    midpoints = [(point + 0.5) / GRID_POINTS for point in range(GRID_POINTS)]
+    rate = table.labels("Rate", midpoints, WHOLE_PERCENT)
+    weight = table.inputs("Prior weight", [1] * GRID_POINTS, NON_NEGATIVE, GENERAL)
+    page.require(xl.SUM(weight.all) > 0, "At least one prior weight must be above 0.")
+    # In logs, and relative to the peak, so that a million trials do not underflow.
+    logarithm = xl.LN(weight) + successes * xl.LN(rate) + (trials - successes) * xl.LN(1 - rate)
+    log_kernel = table.workings("Log of the kernel", xl.IF(weight > 0, logarithm, ""), DECIMAL)
+    relative = xl.IF(weight > 0, xl.EXP(log_kernel - xl.MAX(log_kernel.all)), 0)
+    kernel = table.workings("Kernel over its peak", relative, ANY_SIZE)
+    posterior = table.results("Posterior", kernel / xl.SUM(kernel.all), FINE_PERCENT)
+    below, half = beta_below(*belief), 0.5 / GRID_POINTS
+    band = below(xl.MIN(1, rate + half)) - below(xl.MAX(0, rate - half))
+    closed = table.workings("Closed form", band, FINE_PERCENT)
+    mean.content = xl.SUMPRODUCT(rate.all, posterior.all)
+
+    space.draw(
+        Chart(
+            "scatter",
+            "The grid beside the closed form",
+            Axis("Rate", WHOLE_PERCENT, ZERO_TO_ONE),
+            Axis("Probability", WHOLE_PERCENT, FROM_ZERO),
+            [
+                Series("Closed form, flat prior", rate.all, closed.all, ORANGE),
+                marker("Grid, with your prior", rate.all, posterior.all, BLUE, size=5),
+            ],
+            "Dots of the posterior on the grid, with the closed form as a line.",
+        )
+    )
+    answer = "The grid gives a mean of {grid}, and the closed form with a flat prior {exact}."
+    page.headline(
+        sentence(answer, grid=percent(mean), exact=percent(exact_mean)), name="GridAnswer"
+    )
+    too_coarse = "With this much data the grid is too coarse: trust the closed form."
+    agreeing = "While the prior weights are all equal, the two agree."
+    page.finding(xl.IF(exact_sd < 1 / GRID_POINTS, too_coarse, agreeing))
+
+
+TEMPLATE = Template(
+    "proportion", "How high is a rate, and what comes next?", lay_out, portable=True
+)

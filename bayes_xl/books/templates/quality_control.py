@@ -1,0 +1,182 @@
+"""What an inspection shows about a defect rate, and how many items to inspect."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.charts import Axis, Chart, Series
+from bayes_xl.books.formulas import Expr, Term, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import count, percent, sentence, typed_percent
+from bayes_xl.books.styles import COUNT, GREY, PERCENT, TYPED_PERCENT, VERMILION, WHOLE_PERCENT
+from bayes_xl.books.templates.inputs import (
+    AT_LEAST_ONE,
+    UNIFORM_PRIOR,
+    ask_count,
+    ask_counts,
+    ask_prior,
+    ask_share,
+    show_posterior,
+)
+from bayes_xl.books.templates.plots import ZERO_TO_ONE, Curves, beta_below, beta_extent, marker
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import OPEN_PROBABILITY
+
+TARGETS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
+DEFECTS_FOUND = {"no defect": 0, "1 defect": 1, "2 defects": 2}
+CURVE_STEPS = 40
+NONE_ENOUGH = "none"
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _inspection(book, workings)
+    _sample_size(book, workings)
+    book.about(
+        "To put an upper bound on a defect rate, even when no defects were found, and to plan how "
+        "many items to inspect.",
+        method=[
+            "The process's defect rate has a Beta posterior. The defects among a lot's "
+            "uninspected items are Beta-binomial. A lot takes fewer inspections than the process, "
+            "because each one also removes an item from doubt.",
+        ],
+        assumptions=[
+            "Items are picked at random, and inspection finds every defect.",
+            UNIFORM_PRIOR,
+            "The examples' numbers are made up.",
+        ],
+    )
+
+
+def _inspection(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Inspection",
+        "How bad could the defect rate be?",
+        "Example: 25 items from a lot of 500 are inspected, and none is defective. "
+        "That does not make the rate 0.",
+    )
+    page.heading("Your numbers")
+    defects, inspected = counts = ask_counts(
+        page, ("Defects found", 0, "Defects"), ("Items inspected", 25, "Inspected")
+    )
+    lot = ask_count(page, ("Items in the lot", 500, "LotSize"), AT_LEAST_ONE)
+    page.require(inspected <= lot, '"Items inspected" cannot be more than "Items in the lot".')
+    confidence = ask_share(page, ("How sure you need to be", 0.95, "Confidence"))
+    prior = ask_prior(page)
+
+    page.heading("Results")
+    belief = show_posterior(page, prior, counts)
+    quantile = fn.BETA_QUANTILE(*belief, confidence)
+    bound = page.result("Upper bound on the defect rate", quantile, PERCENT, name="UpperBound")
+    mean = fn.BETA_SUMMARY(*belief)["mean"]
+    next_item = page.result(
+        "Chance that the next item is defective", mean, PERCENT, name="NextDefective"
+    )
+    total = fn.BETA_POPULATION(*prior, defects, inspected, lot, confidence, "upper")["upper"]
+    most = page.result("Most defects in the whole lot", total, COUNT, name="LotBound")
+
+    curves = Curves(workings, "The defect rates that fit the inspection", [beta_extent(*belief)])
+    posterior = curves.add("Posterior", beta_below(*belief))
+    curves.shade("Below the upper bound", posterior, curves.x <= bound)
+    page.chart_beside(
+        curves.chart("Defect rate", "A curve of the defect rate, shaded to its bound.")
+    )
+
+    answer = "You can be {sure} sure that the defect rate is below {bound}."
+    sure = typed_percent(confidence)
+    page.headline(sentence(answer, sure=sure, bound=percent(bound)), name="Answer")
+    in_lot = "You can be as sure that no more than {most} of the {lot} in the lot are defective."
+    page.finding(sentence(in_lot, most=count(most), lot=count(lot)))
+    page.finding(
+        sentence("The chance that the next item is defective is {p}.", p=percent(next_item))
+    )
+
+
+def _sample_size(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Sample size",
+        "How many items must you inspect?",
+        "Example: a customer wants you to be 95% sure that fewer than 1% of items are defective.",
+    )
+    page.heading("Your numbers")
+    target = ask_share(page, ("Defect rate to stay under", 0.01, "TargetRate"))
+    confidence = ask_share(page, ("How sure you need to be", 0.95, "PlanConfidence"))
+    allowed, lot = ask_counts(
+        page,
+        ("Defects you expect to find", 0, "AllowedDefects"),
+        ("Items in the lot", 500, "PlanLotSize"),
+    )
+    page.require(lot > 2, '"Items in the lot" must be 3 or more.')
+    prior = ask_prior(page, "PlanPrior")
+
+    def size(rate: Expr, defects: Term, *population: Expr) -> Expr:
+        fewest = fn.BETA_SAMPLE_SIZE(*prior, rate, confidence, defects, *population)
+        return xl.IFNA(fewest, NONE_ENOUGH)
+
+    page.heading("Items to inspect")
+    for_process = page.result(
+        "To vouch for the process", size(target, allowed), COUNT, name="ProcessSample"
+    )
+    for_lot = page.result(
+        "To vouch for this lot alone", size(target, allowed, lot), COUNT, name="LotSample"
+    )
+    page.chart_beside(_assurance_chart(workings, prior, target, confidence, allowed, for_process))
+
+    page.heading("For other targets")
+    table = page.table(len(TARGETS))
+    rates = table.inputs("Defect rate to stay under", TARGETS, OPEN_PROBABILITY, TYPED_PERCENT)
+    for words, defects in DEFECTS_FOUND.items():
+        table.results(f"Process, {words}", size(rates, defects), COUNT)
+    for words, defects in DEFECTS_FOUND.items():
+        table.results(f"This lot, {words}", size(rates, defects, lot), COUNT)
+    page.note(f'"{NONE_ENOUGH}" means that no sample is enough, with that many defects in it.')
+
+    answer = "To show a defect rate under {target}, inspect {n} items and find {defects}."
+    found = xl.IF(
+        allowed.equals(0), "none defective", sentence("at most {n} defective", n=count(allowed))
+    )
+    terms = {"target": typed_percent(target), "n": count(for_process), "defects": found}
+    page.headline(sentence(answer, **terms), name="SampleAnswer")
+    alone = sentence(
+        "To vouch only for this lot of {lot}, inspect {n}.", lot=count(lot), n=count(for_lot)
+    )
+    hopeless = "That many defects already put this lot at or above the target."
+    page.finding(xl.IF(for_lot.equals(NONE_ENOUGH), hopeless, alone))
+
+
+def _assurance_chart(
+    workings: Page,
+    prior: tuple[Expr, Expr],
+    target: Expr,
+    confidence: Expr,
+    defects: Expr,
+    needed: Expr,
+) -> Chart:
+    def assurance(inspected: Expr) -> Expr:
+        return fn.BETA_PROB_LT(*fn.BETA_UPDATE(*prior, defects, inspected).results, target)
+
+    title = "Assurance about the process grows with the sample"
+    workings.heading(title)
+    answer = workings.table(1)
+    answer.labels("Point", ["Sample needed"])
+    x = answer.workings("Items", [needed], COUNT)
+    y = answer.workings("Assurance", [assurance(needed)], PERCENT)
+
+    table = workings.table(CURVE_STEPS + 1)
+    step = table.labels("Step", table.position - 1)
+    reach = 1.5 * xl.MAX(needed - defects, 1)
+    items = table.workings("Items", defects + reach * step / CURVE_STEPS, COUNT)
+    curve = table.workings("Assurance", assurance(items), PERCENT)
+    goal = table.workings("Goal", confidence, PERCENT)
+    series = [
+        Series("Assurance", items.all, curve.all),
+        Series("Goal", items.all, goal.all, GREY, dashed=True),
+        marker("Sample needed", x.all, y.all, VERMILION),
+    ]
+    y_axis = Axis("Probability under the target", WHOLE_PERCENT, ZERO_TO_ONE)
+    description = "A curve of the probability that the rate is under the target, by sample size."
+    return Chart("scatter", title, Axis("Items inspected", COUNT), y_axis, series, description)
+
+
+TEMPLATE = Template(
+    "quality-control",
+    "How bad is the defect rate? How many to inspect?",
+    lay_out,
+    portable=True,
+)

@@ -1,0 +1,139 @@
+"""Two more conjugate pairs: a rate of events in time (Gamma), and a mean (Normal)."""
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import number, percent, sentence, to_precision, typed_percent
+from bayes_xl.books.styles import ANY_SIZE, DECIMAL, GREY, ORANGE, PERCENT
+from bayes_xl.books.templates.inputs import AT_LEAST_ONE, ask_count, ask_share
+from bayes_xl.books.templates.plots import Curves, Distribution, extent
+from bayes_xl.books.templates.template import Template
+from bayes_xl.functions.domains import NON_NEGATIVE, POSITIVE, REAL, SHAPE
+
+
+def lay_out(book: Book, workings: Page) -> None:
+    _failure_rate(book, workings)
+    _mean(book, workings)
+    book.about(
+        "To estimate how often something happens over time, or the mean of a measurement.",
+        method=[
+            "A Gamma prior and a count of events give a Gamma posterior: add the events to the "
+            "shape, and the time observed to the rate.",
+            "A Normal prior and a sample give a Normal posterior, whose mean lies between the "
+            "prior's and the sample's, nearer to the more precise of the two.",
+        ],
+        assumptions=[
+            "Failures come independently, at a steady rate: the machine neither wears in nor out.",
+            "Measurements are independent, and their standard deviation is known. If it comes "
+            "from a small sample, the interval is too narrow.",
+            "The examples' numbers are made up.",
+        ],
+    )
+
+
+def _failure_rate(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Failure rate",
+        "How often does the machine fail?",
+        "Example: it failed 7 times in 50 weeks. Similar machines led you to expect 2 in 10 weeks.",
+    )
+    page.heading("Your numbers")
+    unit = page.input("Unit of time", "week", None, name="TimeUnit")
+    failures = ask_count(page, ("Failures", 7, "Failures"))
+    exposure = page.input("Time observed", 50, NON_NEGATIVE, name="Exposure")
+    prior_shape = page.input("Prior: failures you expected", 2, SHAPE, name="PriorFailures")
+    prior_rate = page.input("Prior: in this much time", 10, POSITIVE, name="PriorExposure")
+    ahead = page.input("Time to look ahead", 4, NON_NEGATIVE, name="TimeAhead")
+    level = ask_share(page, ("Probability inside the interval", 0.95, "Level"))
+
+    page.heading("Results")
+    updated = fn.GAMMA_UPDATE(prior_shape, prior_rate, failures, exposure)
+    shape = page.working("Posterior shape", updated["shape"])
+    rate = page.working("Posterior rate", updated["rate"])
+    mean = page.result("Failures per unit of time", shape / rate, ANY_SIZE, name="FailureRate")
+    interval = fn.GAMMA_INTERVAL(shape, rate, level)
+    lower = page.result("Interval: from", interval["lower"], ANY_SIZE, name="RateLower")
+    upper = page.result("Interval: to", interval["upper"], ANY_SIZE, name="RateUpper")
+    survival = (rate / (rate + ahead)) ** shape
+    calm = page.result(
+        "Chance of no failure in the time ahead", survival, PERCENT, name="NoFailure"
+    )
+
+    low, high = extent(mean, xl.SQRT(shape) / rate)
+    curves = Curves(
+        workings, "The data sharpen the failure rate", [(xl.MAX(0, low), high)], is_rate=False
+    )
+    curves.add("Prior", _gamma_below(prior_shape, prior_rate), GREY, dashed=True)
+    posterior = curves.add("Posterior", _gamma_below(shape, rate))
+    curves.shade("Interval", posterior, xl.AND(curves.x >= lower, curves.x <= upper))
+    page.chart_beside(curves.chart("Failures per unit of time", "Curves of the failure rate."))
+
+    answer = sentence("Expect {rate} failures per {unit}.", rate=number(mean), unit=unit)
+    page.headline(answer, name="Answer")
+    page.finding(_interval_sentence(level, lower, upper))
+    page.finding(sentence("The chance of no failure in the time ahead is {p}.", p=percent(calm)))
+
+
+def _mean(book: Book, workings: Page) -> None:
+    page = book.page(
+        "Mean",
+        "What is the true mean?",
+        "Example: 16 students average 175 cm in height. You expected 170, give or take 4.",
+    )
+    page.heading("Your numbers")
+    sample_mean = page.input("Mean of the sample", 175, REAL, name="SampleMean")
+    size = ask_count(page, ("Size of the sample", 16, "SampleSize"), AT_LEAST_ONE)
+    spread = page.input("Standard deviation of one measurement", 8, POSITIVE, name="DataSd")
+    prior_mean = page.input("Prior: the mean you expected", 170, REAL, name="PriorMean")
+    prior_sd = page.input("Prior: give or take (standard deviation)", 4, POSITIVE, name="PriorSd")
+    level = ask_share(page, ("Probability inside the interval", 0.95, "MeanLevel"))
+
+    page.heading("Results")
+    updated = fn.NORMAL_UPDATE(prior_mean, prior_sd, sample_mean, spread, size)
+    mean = page.result("True mean", updated["mean"], DECIMAL, name="TrueMean")
+    sd = page.result("Its standard deviation", updated["sd"], ANY_SIZE, name="TrueMeanSd")
+    lower = page.result(
+        "Interval: from", xl.NORM_INV((1 - level) / 2, mean, sd), DECIMAL, name="MeanLower"
+    )
+    upper = page.result(
+        "Interval: to", xl.NORM_INV((1 + level) / 2, mean, sd), DECIMAL, name="MeanUpper"
+    )
+    error = page.working("Standard error of the sample's mean", spread / xl.SQRT(size), ANY_SIZE)
+    share = page.working("Weight of the sample in the answer", (sd / error) ** 2, PERCENT)
+
+    extents = [extent(mean, sd), extent(sample_mean, error)]
+    curves = Curves(
+        workings, "The answer lies between prior and sample", extents, None, is_rate=False
+    )
+    curves.add("Prior", _normal_below(prior_mean, prior_sd), GREY, dashed=True)
+    posterior = curves.add("Posterior", _normal_below(mean, sd))
+    curves.add("Sample", _normal_below(sample_mean, error), ORANGE, dashed=True)
+    curves.shade("Interval", posterior, xl.AND(curves.x >= lower, curves.x <= upper))
+    page.chart_beside(curves.chart("Mean", "Curves of the prior, the sample and the posterior."))
+
+    page.headline(
+        sentence("The true mean is about {mean}.", mean=to_precision(mean, sd)), name="MeanAnswer"
+    )
+    page.finding(_interval_sentence(level, lower, upper))
+    page.finding(
+        sentence("The sample carries {p} of the weight, and the prior the rest.", p=percent(share))
+    )
+
+
+def _interval_sentence(level: Expr, lower: Expr, upper: Expr) -> Expr:
+    low, high = (to_precision(end, (upper - lower) / 2) for end in (lower, upper))
+    wording = "With {level} probability it lies between {low} and {high}."
+    return sentence(wording, level=typed_percent(level), low=low, high=high)
+
+
+def _gamma_below(shape: Expr, rate: Expr) -> Distribution:
+    return lambda x: xl.GAMMA_DIST(x, shape, 1 / rate, True)
+
+
+def _normal_below(mean: Expr, sd: Expr) -> Distribution:
+    return lambda x: xl.NORM_DIST(x, mean, sd, True)
+
+
+TEMPLATE = Template(
+    "rates-and-means", "How often does it happen, or what is the mean?", lay_out, portable=True
+)

@@ -1,0 +1,45 @@
+"""What a template is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bayes_xl.books.book import Book
+from bayes_xl.books.formulas import Dialect
+from bayes_xl.books.page import Page
+from bayes_xl.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Template:
+    """A workbook to reuse on one's own numbers.
+
+    `lay_out(book, workings)` adds its pages, and puts the data of their charts on `workings`.
+    It is `portable` if its first page's answer stays live without the add-in.
+    """
+
+    name: str
+    question: str
+    lay_out: Callable[[Book, Page], None]
+    portable: bool = False
+
+    def offers(self, dialect: Dialect) -> bool:
+        return self.portable or dialect is not Dialect.PORTABLE
+
+    def book(self, dialect: Dialect) -> Book:
+        if not self.offers(dialect):
+            raise UsageError(
+                f"{self.name} has no portable form, as built-in functions cannot give its answer. "
+                "Use --formulas addin, or --formulas values for a snapshot."
+            )
+        book = Book(self.question, dialect)
+        workings = book.page(
+            "Workings",
+            "Workings",
+            "The numbers behind the charts and sentences. There is nothing to type here.",
+            widths=(220, *[90] * 13),
+        )
+        self.lay_out(book, workings)
+        book.sheets.remove(workings)
+        if workings.has_content:
+            book.sheets.insert(-1, workings)  # before About
+        return book
