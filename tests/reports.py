@@ -55,8 +55,13 @@ def records(rows):
 
 def tables_with(rows, header):
     """The Summary's tables that have this column, each as records."""
+    rows = [[_on_one_line(value) for value in row] for row in rows]
     starts = (number for number, row in enumerate(rows) if header in row[1:])
     return [records(list(takewhile(lambda row: row[0], rows[start:]))) for start in starts]
+
+
+def _on_one_line(value):
+    return value.replace("\n", " ") if isinstance(value, str) else value
 
 
 def near(value):

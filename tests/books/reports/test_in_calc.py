@@ -92,6 +92,8 @@ class Session:
             key=self.header[:-2],
         )
         summary, fresh_summary = self.book.rows("Summary"), stored_rows(fresh.path, "Summary")
+        assert tables_with(summary, "Bar above mean")
+        assert tables_with(summary, "Worth, in trials")
         for column in "Bar above mean", "Lift upper", "Worth, in trials":
             pairs = zip(*(tables_with(s, column) for s in (summary, fresh_summary)), strict=True)
             for shown, expected in pairs:

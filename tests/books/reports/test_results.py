@@ -23,6 +23,12 @@ def results(report, **options):
     return records(stored_rows(report.path, "Results", **options))
 
 
+def read_by_calamine(report):
+    """It is quick on long sheets, and decodes the characters that XML cannot hold."""
+    book = CalamineWorkbook.from_path(report.path)
+    return book.get_sheet_by_name("Results", load_merged_cells=False).to_python()
+
+
 def close_to(reference):
     return pytest.approx(float(reference), rel=1e-9, abs=0)
 
@@ -151,11 +157,7 @@ def test_a_label_column_does_not_take_the_name_of_a_result(make):
 def test_labels_stay_text(make, options):
     labels = ["=1+1", "@x", "007", "https://example.org", 'say "{row}"', "<b>&", "a\x07_x0041_"]
     report = make([SITES[0], *((label, 1, 10) for label in labels)], **options)
-    shown = (
-        CalamineWorkbook.from_path(report.path, load_merged_cells=False)
-        .get_sheet_by_name("Results")
-        .to_python()
-    )
+    shown = read_by_calamine(report)
     assert [row[0] for row in shown[1:]] == labels
 
     book = openpyxl.load_workbook(report.path)
@@ -176,11 +178,7 @@ def test_the_batches_of_a_long_table_leave_no_trace(make, monkeypatch):
 
 def test_a_long_table_is_written_to_its_end(make):
     report = make([SITES[0], *((f"Site {n}", n, 20_000) for n in range(12_000))])
-    rows = (
-        CalamineWorkbook.from_path(report.path, load_merged_cells=False)
-        .get_sheet_by_name("Results")
-        .to_python()
-    )
+    rows = read_by_calamine(report)
     assert [row[1] for row in rows[1:]] == list(range(12_000))
     assert rows[-1][6] == close_to(12_000 / 20_002)
     assert openpyxl.load_workbook(report.path, read_only=True)["Results"].max_row == 12_001
