@@ -87,7 +87,7 @@ def _matching_name(book: Workbook, column: str) -> str | None:
 def _input_cell(book: Workbook, column: str, name: str) -> Area:
     cell = book.names[name]
     if cell is None or not cell.is_cell:
-        fault = "is not a single cell"
+        fault = "is not one fixed cell, such as Sheet1!$B$2"
     elif book.is_calculated(cell):
         fault = f"is calculated by a formula in {cell}"
     else:

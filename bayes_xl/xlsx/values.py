@@ -69,11 +69,11 @@ def read_value(kind: str, text: str, strings: list[str], dates_from_1904: bool) 
 
 def spelt(value: float | str | bool) -> tuple[str, str]:
     """The type attribute and the text for a value."""
-    if isinstance(value, bool):
-        return ' t="b"', str(int(value))
+    if isinstance(value, float):
+        return "", repr(value + 0.0).removesuffix(".0")  # Adding zero turns -0 into 0.
     if isinstance(value, Error):
         # Excel too stores #VALUE! for these, which it works out again on opening.
         return ' t="e"', "#VALUE!" if value in _NEWER_ERRORS else value
     if isinstance(value, str):
         return ' t="str"', encoded(value)
-    return "", repr(value + 0.0).removesuffix(".0")
+    return ' t="b"', str(int(value))

@@ -49,7 +49,7 @@ class Workbook:
                 dates_from_1904=dates_from_1904,
             )
             self.names = {
-                name: self.model.area(self.model.names[name], name.rpartition("!")[0])
+                name: self.model.area(element.attrib["name"], name.rpartition("!")[0])
                 for name, element in names.items()
                 if element.get("hidden") not in ("1", "true")
                 and not element.attrib["name"].startswith("_xl")  # Print areas and the like.

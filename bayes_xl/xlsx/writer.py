@@ -61,7 +61,8 @@ class Writer:
 
     def value(self, cell: Area) -> Value:
         """What a cell holds in the last `workbook`."""
-        return self._calculation.value(cell)
+        value = self.calculated[cell.sheet].get(cell.corner)
+        return self._calculation.value(cell) if value is None else value
 
     def text(self, cell: Area) -> str:
         """What a cell shows in the last `workbook`."""

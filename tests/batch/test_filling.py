@@ -6,13 +6,12 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from openpyxl.utils.datetime import to_excel
 from scipy import stats
 
 import bayes_xl
 from bayes_xl import BayesError, UsageError
 from tests.xlsx import samples
-from tests.xlsx.samples import parts_of, stored, write_inspection, write_small
+from tests.xlsx.samples import assert_calc_agrees, parts_of, stored, write_inspection, write_small
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*extension is not supported")  # openpyxl's
 
@@ -27,26 +26,6 @@ def in_empty_folder(tmp_path, monkeypatch):
 def fill(template, table=samples.LOTS, **options):
     Path("table.csv").write_text(table, encoding="utf-8")
     return bayes_xl.fill(template, "table.csv", "out", **options)
-
-
-def assert_calc_agrees(calc, path):
-    values = stored(path)
-    with calc.open(path) as book:
-        in_calc = {
-            f"{sheet}!{openpyxl.utils.get_column_letter(column)}{row}": value
-            for sheet in book.sheet_names
-            for row, cells in enumerate(book.rows(sheet), start=1)
-            for column, value in enumerate(cells, start=1)
-            if value is not None
-        }
-    epoch = openpyxl.load_workbook(path, read_only=True).epoch
-    assert in_calc.keys() == values.keys()
-    for cell, value in values.items():
-        if isinstance(value, str):
-            assert in_calc[cell] == value, cell
-        else:
-            number = to_excel(value, epoch) if isinstance(value, datetime) else float(value)
-            assert in_calc[cell] == pytest.approx(number, rel=1e-9, abs=1e-300), cell
 
 
 def test_a_workbook_for_each_row_and_a_summary():
@@ -155,6 +134,11 @@ def test_a_sheets_own_name_is_set_by_its_sheet():
     assert stored(filled.workbooks[0])["S!B1"] == 2
 
 
+def test_a_name_that_moves_with_the_formula_is_no_input():
+    with pytest.raises(BayesError, match="not one fixed cell"):
+        fill(write_small("t.xlsx", {"Rate": "S!A1"}), "Rate\n1\n")
+
+
 def test_errors_among_the_results_are_mentioned():
     names = {"n": "S!$A$1", "Share": "S!$A$2"}
     filled = fill(write_small("t.xlsx", names, A2="=1/n"), "n,Note\n1,a\n0,b\n", ignore="note")
@@ -170,7 +154,7 @@ def test_errors_among_the_results_are_mentioned():
         ("Id,Defects\nA,1\n,2\n", {"name": "Id"}, 'Row 3, column "Id" is blank'),
         ("Lot,Defects\nA,1\nB,n/a\n", {}, 'Row 3, .* is "n/a", but Inputs!B2 holds a number'),
         ("Lot,Verdict\nA,1\n", {}, "calculated by a formula in 'The results'!B3"),
-        ("Lot,Curve\nA,1\n", {}, "not a single cell"),
+        ("Lot,Curve\nA,1\n", {}, "not one fixed cell"),
         ("Defects,De fects\n1,1\n", {}, "would both set Inputs!B2"),
         ("Id,Note\nA,1\n", {"name": "Id", "ignore": ["Note"]}, "No column .* sets a cell"),
         ("Lot,Defects\nA,1\n", {"name": "Lott"}, "Lot"),

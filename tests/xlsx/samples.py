@@ -5,9 +5,12 @@ import re
 import struct
 import zipfile
 import zlib
+from datetime import datetime
 
 import openpyxl
+import pytest
 import xlsxwriter
+from openpyxl.utils.datetime import to_excel
 
 LOTS = """Lot,Defects,Inspected,Limit,Received,Supplier,Steps
 A-1,0,25,10%,2026-03-01,Müller & Söhne,2
@@ -180,3 +183,23 @@ def stored(path):
         for cell in row
         if cell.value not in (None, "")
     }
+
+
+def assert_calc_agrees(calc, path, noise=0):
+    values = stored(path)
+    with calc.open(path) as book:
+        in_calc = {
+            f"{sheet}!{openpyxl.utils.get_column_letter(column)}{row}": value
+            for sheet in book.sheet_names
+            for row, cells in enumerate(book.rows(sheet), start=1)
+            for column, value in enumerate(cells, start=1)
+            if value is not None
+        }
+    epoch = openpyxl.load_workbook(path, read_only=True).epoch
+    assert in_calc.keys() == values.keys()
+    for cell, value in values.items():
+        if isinstance(value, str):
+            assert in_calc[cell] == value, (cell, in_calc[cell], value)
+        else:
+            number = to_excel(value, epoch) if isinstance(value, datetime) else float(value)
+            assert in_calc[cell] == pytest.approx(number, rel=1e-9, abs=noise), (cell, number)

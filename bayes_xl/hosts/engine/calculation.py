@@ -1,7 +1,7 @@
 """A workbook's formulas, calculated again and again as its inputs change."""
 
 from collections.abc import Callable, Mapping
-from itertools import count
+from functools import partial
 from typing import Any
 
 from bayes_xl.errors import BayesError
@@ -25,7 +25,6 @@ from bayes_xl.hosts.engine.workbench import Workbench
 Values = dict[str, dict[Position, Value]]
 
 _MOST_FAULTS_LISTED = 5
-_MOST_ROUNDS = 3
 
 
 def evaluate(sheets: Sheets, names: Mapping[str, str] | None = None) -> Values:
@@ -49,6 +48,7 @@ class Calculation:
             for sheet, cells in model.sheets.items()
         }
         self._is_cut = False  # Whether any formula depends on `_used`.
+        self._batches = Batches()
         self._load()
 
     def set(self, cell: Area, value: Value) -> None:
@@ -69,9 +69,10 @@ class Calculation:
         return {sheet: self._values_of(sheet) for sheet in self._formulas}
 
     def _load(self) -> None:
+        # A tool must not refer to `self`: Python cannot free a circle that runs through Rust.
         tools: dict[str, Callable[..., Any]] = {
-            "ADDRESS.OF": self._address_of,
-            "IN.BATCH": lambda _round, *call: self._batches.answer(*call),
+            "ADDRESS.OF": partial(_address_of, self.model),
+            "IN.BATCH": self._batches.answer,
         }
         self._bench = Workbench(self.model.dates_from_1904, tools)
         self._bench.add_sheet(ROUND.sheet, {})
@@ -103,19 +104,13 @@ class Calculation:
         return faults
 
     def _calculate(self) -> None:
-        self._batches = Batches()
-        rounds = count(1)
-
         def next_round() -> bool:
-            if not self._batches.work_out():
-                return False
-            number = next(rounds)
-            # Where each row builds on the one before, a round would settle only one row.
-            self._batches.is_gathering = number < _MOST_ROUNDS
-            self._bench.set_value(ROUND.sheet, ROUND.corner, float(number))
-            return True
+            if is_needed := self._batches.work_out():
+                self._bench.set_value(ROUND.sheet, ROUND.corner, self._batches.round)
+            return is_needed
 
-        self._bench.set_value(ROUND.sheet, ROUND.corner, 0.0)
+        self._batches.start()
+        self._bench.set_value(ROUND.sheet, ROUND.corner, self._batches.round)
         try:
             self._bench.calculate(again=next_round)
         except Unsupported as fault:
@@ -131,7 +126,7 @@ class Calculation:
 
     def _values_of(self, sheet: str) -> dict[Position, Value]:
         filled = [at for area in self.arrays[sheet].values() for at in area.positions()]
-        values = {at: self._bench.value(sheet, at) for at in (*self._formulas[sheet], *filled)}
+        values = self._bench.values(sheet, [*self._formulas[sheet], *filled])
         for position, value in values.items():
             if value is None or (type(value) is Error and value in (CIRCULAR, UNCALCULATED)):
                 fault = (
@@ -161,7 +156,8 @@ class Calculation:
             self._used[area.sheet] = max(row, area.bottom), max(column, area.right)
         return self._is_cut and self._used != before
 
-    def _address_of(self, text: Value, sheet: str) -> Value:
-        """For INDIRECT, since formualizer knows no names and no tables."""
-        area = self.model.area(str(text), sheet)
-        return terms.reference(area).text if area else "#REF!"
+
+def _address_of(model: Model, text: Value, sheet: str) -> str:
+    """For INDIRECT, since formualizer knows no names and no tables."""
+    area = model.area(str(text), sheet)
+    return terms.reference(area).text if area else "#REF!"

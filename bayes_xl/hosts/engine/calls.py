@@ -144,6 +144,11 @@ def _indirect(name: str, arguments: list[Term], place: Place) -> Term | None:
     return Term(plain(name, address), many=True, is_reference=True)
 
 
+def _one_product(name: str, arguments: list[Term], place: Place) -> Term | None:
+    """The SUMPRODUCT of one array is its SUM, which needs no trip through Python."""
+    return Term(plain("SUM", arguments[0].text)) if [x.many for x in arguments] == [True] else None
+
+
 def _of_visible_rows(name: str, arguments: list[Term], place: Place) -> None:
     """Which rows a filter hides depends on values that may be about to change."""
     for area in (term.area for term in arguments if term.area):
@@ -162,4 +167,5 @@ _SPECIAL: dict[str, Callable[[str, list[Term], Place], Term | None]] = {
     "ROW": _coordinates,
     "ROWS": _size,
     "SUBTOTAL": _of_visible_rows,
+    "SUMPRODUCT": _one_product,
 }

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -90,16 +91,19 @@ class Model:
         return next((table for table in on_sheet if table.area.holds(position)), None)
 
     def area(self, reference: str, sheet: str = "") -> Area | None:
-        """The cells that an address, a table or a name for either stands for, seen from a sheet."""
-        for _ in range(len(self.names) + 1):  # A name may stand for another, even in a circle.
+        """The fixed cells that an address, a table or a name stands for, seen from a sheet."""
+        for names_followed in range(len(self.names) + 1):  # Names may even run in a circle.
             named_sheet, rest = split_sheet(reference.removeprefix("="))
             if named_sheet is not None:
                 sheet = self._sheets.get(named_sheet.lower(), "")
             if area := parse_area(sheet, rest):
-                return area if sheet else None
+                # Without its dollar signs, a name means other cells in each formula that uses it.
+                moves = names_followed and area != parse_area(sheet, rest, shift=(1, 1))
+                return area if sheet in self.sheets and not moves else None
             name, bracket, specifiers = rest.partition("[")
             if table := self.table(name):
-                return table.part(bracket + specifiers, this_row=-1)
+                with suppress(Unsupported):
+                    return table.part(bracket + specifiers, this_row=-1)
             if (definition := self.definition(rest, sheet)) is None:
                 break
             reference = definition

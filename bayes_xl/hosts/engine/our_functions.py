@@ -21,6 +21,7 @@ from bayes_xl.hosts.engine.references import cell_area
 ROUND = cell_area("[round]", (0, 0))
 
 _FEWEST_COPIES = 12
+_MOST_ROUNDS = 3  # Where each row builds on the one before, a round settles only one.
 _MOST_REMEMBERED_CELLS = 1000
 _BY_THE_CELL = [name for name, f in FUNCTIONS.items() if f.arguments and not f.takes_lists]
 _CALLED = re.compile(rf"({'|'.join(_BY_THE_CELL)})\(")
@@ -68,16 +69,20 @@ class Batches:
     """The calls of one calculation that are answered a column at a time."""
 
     def __init__(self) -> None:
-        self.is_gathering = True
+        self.start()
+
+    def start(self) -> None:
+        self.round = 0
         self._answers: dict[tuple[str, Cells], Any] = {}
         self._pending: dict[tuple[str, str, Cells], set[Cells]] = defaultdict(set)
 
-    def answer(self, name: str, column: str, *cells: Any) -> Any:
+    def answer(self, _round: float, name: str, column: str, *cells: Any) -> Any:
+        """A call takes the round only so that a new round makes it be asked again."""
         if list in map(type, cells):
             return answer(name, *cells)
         if (known := self._answers.get((name, cells))) is not None:
             return known
-        if not self.is_gathering:
+        if self.round == _MOST_ROUNDS:
             return answer(name, *cells)
         if UNCALCULATED not in cells:
             # Calls go together if they differ only in their numbers.
@@ -92,6 +97,7 @@ class Batches:
             ordered = tuple(sorted(calls))
             for cells, result in zip(ordered, _as_one_range(name, ordered), strict=True):
                 self._answers[name, cells] = result
+        self.round += 1
         return bool(pending)
 
 

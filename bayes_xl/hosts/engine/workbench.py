@@ -1,6 +1,6 @@
 """A formualizer workbook with our Python functions in it, and values passed both ways."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -95,6 +95,10 @@ class Workbench:
     def value(self, sheet: str, position: Position) -> Value:
         value: Value = from_engine(self._book.get_value(*_located(sheet, position)))
         return value
+
+    def values(self, sheet: str, positions: Iterable[Position]) -> dict[Position, Value]:
+        read = partial(self._book.get_value, alias(sheet))
+        return {at: from_engine(read(at[0] + 1, at[1] + 1)) for at in positions}
 
     def spill(self, cell: Area) -> str:
         """The address of all the cells that a formula has filled."""

@@ -1,7 +1,9 @@
 """Names, tables, arrays and changing inputs, and what the engine refuses."""
 
+import gc
 import os
 import signal
+import weakref
 
 import pytest
 from hypothesis import given
@@ -75,6 +77,7 @@ def test_sheets_of_any_name(name):
         ("LEFT(TRUE,2)", "TR"),
         ("MODE(2,1,1,2)", 2),
         ('SUMXMY2({1,"a",5},{3,4,"b"})', 4),
+        ("SUMPRODUCT({1,2}>0)+SUMPRODUCT({1,TRUE},{1,1})", 1),
         ("SQRT(-1)", "#NUM!"),
         ("Gone!#REF!+1", "#REF!"),
         ("IFERROR(S!#REF!,1)", 1),
@@ -199,6 +202,15 @@ def test_each_change_of_an_input_gives_the_right_values(sizes):
 def test_refusals_name_their_cause(formula, message):
     with pytest.raises(BayesError, match=message):
         calculated(sheet(A1="=" + formula), names={"Loop": "Loop+1"}, hidden_rows={"S": {4}})
+
+
+def test_a_calculation_is_freed():
+    calculation = Calculation(Model({"S": sheet(A1="=1")}))
+    calculation.values()
+    alive = weakref.ref(calculation.model)
+    del calculation
+    gc.collect()
+    assert alive() is None
 
 
 def test_a_branch_not_taken_makes_no_circle():

@@ -11,13 +11,13 @@ from typing import Any
 
 from scipy import special
 
-from bayes_xl.functions import call
+from bayes_xl.hosts.engine.our_functions import answer
 
 NAN = math.nan
 
 
 def ours(name: str, *numbers: float) -> float:
-    result = call(name, *numbers)
+    result = answer(name, *numbers)
     return result if isinstance(result, float) else NAN
 
 

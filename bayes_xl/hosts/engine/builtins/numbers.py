@@ -32,7 +32,7 @@ def numeric(compute: Callable[..., Any]) -> Callable[..., Value]:
 
 def shown(number: float) -> float:
     """A number without the digits that no cell shows."""
-    return float(f"{number:.15g}")
+    return number if number % 1 == 0 and abs(number) < 1e15 else float(f"{number:.15g}")
 
 
 def comparable(value: Value) -> Value:

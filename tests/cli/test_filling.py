@@ -1,0 +1,74 @@
+"""What `bayes-xl fill` and `bayes-xl recalc` print, and how they end."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.xlsx.samples import LOTS, write_inspection
+
+BAYES_XL = [sys.executable, "-m", "bayes_xl"]
+FILL = ["fill", "inspection.xlsx", "lots.csv", "-o", "out"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    write_inspection(tmp_path / "inspection.xlsx")
+    (tmp_path / "lots.csv").write_text(LOTS, encoding="utf-8")
+    return lambda *words, **options: subprocess.run(
+        [*BAYES_XL, *words], cwd=tmp_path, capture_output=True, text=True, **options
+    )
+
+
+def test_fill_says_what_it_kept_and_wrote(run, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/old.xlsx").touch()
+    assert run(*FILL, "--name", "Lot").stdout.splitlines() == [
+        "Every workbook keeps the template's value of Price.",
+        "Also in the folder, and not in the summary: old.xlsx",
+        f"Wrote 3 workbooks and out{os.sep}summary.xlsx",
+    ]
+
+
+def test_recalc_says_what_it_wrote(run):
+    said = run("recalc", "inspection.xlsx", "--values").stdout
+    assert said == "Calculated 17 cells, and wrote inspection-recalculated.xlsx\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["recalc", "lots.csv"], 1, "not an .xlsx"),
+        (["recalc", "missing.xlsx"], 1, "missing.xlsx"),
+        ([*FILL, "--ignore", "Nothing"], 2, "Nothing"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, words, status, message):
+    done = run(*words)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, message in line) == (status, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+def test_a_full_disk_leaves_nothing(run, tmp_path):
+    import resource
+
+    done = run(*FILL, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000)))
+    assert "the disk is full" in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+@pytest.mark.usefixtures("run")
+def test_ctrl_c_leaves_nothing(tmp_path):
+    (tmp_path / "lots.csv").write_text("Lot,Defects\n" + "A,1\n" * 20_000)
+    with subprocess.Popen([*BAYES_XL, *FILL], cwd=tmp_path, stderr=subprocess.PIPE) as process:
+        while process.poll() is None and not any(tmp_path.glob("out/*/*")):
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+    assert not (tmp_path / "out").exists()
