@@ -32,6 +32,10 @@ class Belief(NamedTuple):
         """The beliefs of some rows."""
         return type(self)(self.alpha[:, rows], self.beta[:, rows], self.weight[:, rows])
 
+    def repeated(self, rows: int) -> Self:
+        """The belief of a lone row, for that many rows."""
+        return type(self)(*(part.repeat(rows, axis=1) for part in self))
+
     def mirrored(self) -> Self:
         """What is believed about 1 - rate."""
         return type(self)(self.beta, self.alpha, self.weight)

@@ -35,7 +35,7 @@ def dutch_book(prices: Floats, payoffs: Floats) -> tuple[float, Floats]:
     )
     if not solution.success:
         return np.nan, np.full(tickets, np.nan)
-    stakes = solution.x[:-1].clip(-1, 1) + 0.0  # adding 0 turns -0 into 0
+    stakes = solution.x[:-1].clip(-1, 1)
     return _tidy(float((losses @ stakes).min()), stakes)
 
 

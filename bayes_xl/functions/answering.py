@@ -7,7 +7,7 @@ from bayes_xl.functions.declaration import Function
 from bayes_xl.functions.grids import answer_grid
 from bayes_xl.functions.lists import answer_list, read_mixture
 from bayes_xl.functions.outcome import Outcome
-from bayes_xl.functions.ranges import Range, refuse_sizes
+from bayes_xl.functions.ranges import Range
 
 
 def unpack_pairs(function: Function, ranges: dict[str, Range]) -> dict[str, Belief]:
@@ -19,15 +19,13 @@ def unpack_pairs(function: Function, ranges: dict[str, Range]) -> dict[str, Beli
     mixtures = {}
     for pair in function.pairs:
         alpha, beta = pair.alpha.name, pair.beta.name
-        if beta not in ranges or not ranges[beta].is_omitted:
+        if not ranges[beta].is_omitted:
             continue
         cells = ranges[alpha]
         if cells.shape[1] == 2:
             ranges[alpha], ranges[beta] = cells.columns()
         elif cells.shape[1] == 3:
-            if function.takes_lists:
-                raise refuse_sizes({alpha: cells}, "give two columns, since an arm is one Beta")
-            mixtures[alpha] = read_mixture(pair, cells)
+            mixtures[alpha] = read_mixture(function, pair, cells)
             del ranges[alpha], ranges[beta]
     return mixtures
 

@@ -77,7 +77,7 @@ def beta_diff_interval(
         Argument("betas", SHAPE, "Each arm's beta; empty if alphas holds both", takes=Takes.LIST),
     ),
     LOWER_IS_BETTER,
-    entry_results=("probability_best", "expected_loss"),
+    entry_results=("probability best", "expected loss"),
     most_entries=1000,
     example=([[80.5], [80.5], [50.5]], [[1420.5], [1120.5], [950.5]]),
 )

@@ -1,12 +1,14 @@
 """How well a prior foresaw the data."""
 
+import numpy as np
+
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.rate.evidence import bayes_factor, log_evidence
 from bayes_xl.functions.arguments import PRIOR, SUCCESSES, TRIALS, require_within_trials
 from bayes_xl.functions.declaration import Argument, declare
 from bayes_xl.functions.domains import OPEN_PROBABILITY, SWITCH
-from bayes_xl.functions.refusals import NUM, Undefined
+from bayes_xl.functions.refusals import NUM, Undefined, require
 
 NATIVE_LOG_SEQUENCE = (
     "GAMMALN({prior_alpha}+{successes})+GAMMALN({prior_beta}+{trials}-{successes})"
@@ -55,4 +57,6 @@ def beta_bayes_factor(
     Above 1 the data favour the prior, and below 1 the null rate. A factor above 1e308 gives #NUM!.
     """
     require_within_trials(successes, trials)
-    return bayes_factor(prior, successes, trials, null_rate)
+    factor = bayes_factor(prior, successes, trials, null_rate)
+    require(~np.isinf(factor), "null_rate", "the data rule it out, by a factor of more than 1e308")
+    return factor

@@ -1,7 +1,7 @@
 """The rules for ranges that ask a question in each cell. An error stays in its own row."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -17,17 +17,20 @@ from bayes_xl.functions.refusals import NUM, OVERFLOW, Refusal, Refused, Undefin
 BLOCK = 1 << 15  # rows times components in one computation: bounds memory and the cost of a retry
 REASONS_PER_CAUSE = 10
 
+Options = dict[str, str | bool]
+
 
 def answer_grid(
     function: Function, ranges: dict[str, Range], mixtures: dict[str, Belief]
 ) -> Outcome:
     """Answer each question of the grid that the ranges span, as an array formula does."""
-    shape = _common_shape(function, ranges, mixtures)
-    grid = Grid(function, ranges, mixtures, shape)
-    for rows, options in grid.blocks(grid.refuse_faults()):
-        grid.compute(rows, options)
-    grid.refuse_non_finite()
-    return grid.outcome()
+    questions = Questions(function, ranges, mixtures)
+    answers = Answers(function, questions)
+    sound_rows = answers.refuse_faults()
+    for rows, options in questions.blocks(sound_rows):
+        answers.compute(rows, options)
+    answers.refuse_non_finite()
+    return answers.outcome()
 
 
 def _common_shape(
@@ -47,50 +50,40 @@ def _common_shape(
     return height, width
 
 
-class Grid:
-    """The questions of one call, numbered as rows, and their answers as they are settled."""
+class Questions:
+    """The cells of the grid that the ranges span. Each is a row to the computation."""
 
     def __init__(
-        self,
-        function: Function,
-        ranges: dict[str, Range],
-        mixtures: dict[str, Belief],
-        shape: tuple[int, int],
+        self, function: Function, ranges: dict[str, Range], mixtures: dict[str, Belief]
     ) -> None:
-        self.function, self.mixtures, self.shape = function, mixtures, shape
+        self.shape = _common_shape(function, ranges, mixtures)
+        self.count = math.prod(self.shape)
+        self.mixtures = mixtures
+        self.components = math.prod(len(mixture.alpha) for mixture in mixtures.values())
         self.operands = {
             argument.name: Operand.of(argument, ranges[argument.name])
             for argument in function.arguments
             if argument.name in ranges
         }
-        self.columns = {name: self._spread(o.values) for name, o in self.operands.items()}
-        self.components = math.prod(len(mixture.alpha) for mixture in mixtures.values())
-        self.gives_mixture = bool(mixtures) and function.returns_belief
-        results = 3 * self.components if self.gives_mixture else len(function.results)
-        self.values = np.full((results, math.prod(shape)), np.nan)
-        self.refused = np.zeros(self.values.shape, bool)
-        self.errors = np.empty(self.values.shape, object)
-        self.refusals: list[Refusal] = []
+        self._columns = {name: self.spread(o.values) for name, o in self.operands.items()}
 
-    def refuse_faults(self) -> Indices:
-        """Give each row with a bad cell its error, and return the other rows."""
-        faulty = [operand for operand in self.operands.values() if np.count_nonzero(operand.faults)]
-        if not faulty:
-            return np.arange(self.values.shape[1])
-        faults = np.array([self._spread(operand.faults) for operand in faulty])
-        bad, culprits = faults.any(axis=0), faults.argmax(axis=0)
-        for index, operand in enumerate(faulty):
-            rows = np.flatnonzero(bad & (culprits == index))
-            self._refuse(rows, self._spread(operand.errors())[rows])
-            self._explain(rows, operand, operand.refuse_fault)
-        return np.flatnonzero(~bad)
+    def spread(self, cells: Any) -> Floats:
+        """A range's cells, repeated to one for each row."""
+        spread: Floats = cells if cells.shape == self.shape else np.broadcast_to(cells, self.shape)
+        return spread.ravel()
 
-    def blocks(self, rows: Indices) -> Iterator[tuple[Indices, dict[str, Any]]]:
+    def cell(self, operand: Operand, row: int) -> tuple[int, int]:
+        """Which of an operand's cells a row reads."""
+        height, width = operand.cells.shape
+        down, across = divmod(int(row), self.shape[1])
+        return down % height, across % width
+
+    def blocks(self, rows: Indices) -> Iterator[tuple[Indices, Options]]:
         """Split rows into blocks that have the same options."""
-        groups: list[tuple[Indices, dict[str, Any]]] = [(rows, {})]
+        groups: list[tuple[Indices, Options]] = [(rows, {})]
         for name, operand in self.operands.items():
             if is_option(operand.argument):
-                chosen = self.columns[name]
+                chosen = self._columns[name]
                 groups = [
                     (rows[chosen[rows] == value], options | {name: option(operand.argument, value)})
                     for rows, options in groups
@@ -101,14 +94,49 @@ class Grid:
             for start in range(0, len(rows), size):
                 yield rows[start : start + size], options
 
-    def compute(self, rows: Indices, options: dict[str, Any]) -> None:
+    def inputs(self, rows: Indices) -> dict[str, Any]:
+        """Each argument's numbers, or its mixture, for some rows."""
+        numbers = {name: column[rows] for name, column in self._columns.items()}
+        return numbers | {name: m.repeated(len(rows)) for name, m in self.mixtures.items()}
+
+    def describe(self, row: int) -> str:
+        """A row's arguments, for a refusal that no one of them is to blame for."""
+        contents = [o.cells.content(*self.cell(o, row)) for o in self.operands.values()]
+        shown = [show(content) for content in contents if content != ""]
+        return ", ".join(["a mixture"] * len(self.mixtures) + shown)
+
+
+class Answers:
+    """A value or an error for each result of each question, as (results, rows)."""
+
+    def __init__(self, function: Function, questions: Questions) -> None:
+        self.function, self.questions = function, questions
+        self.gives_mixture = bool(questions.mixtures) and function.returns_belief
+        results = 3 * questions.components if self.gives_mixture else len(function.results)
+        self.values = np.full((results, questions.count), np.nan)
+        self.errors = np.empty(self.values.shape, object)
+        self.refused = np.zeros(questions.count, bool)
+        self.refusals: list[Refusal] = []
+
+    def refuse_faults(self) -> Indices:
+        """Give each row with a bad cell its error, and return the other rows."""
+        spread = self.questions.spread
+        if faulty := [o for o in self.questions.operands.values() if np.count_nonzero(o.faults)]:
+            faults = np.array([spread(operand.faults) for operand in faulty])
+            bad, culprits = faults.any(axis=0), faults.argmax(axis=0)
+            for index, operand in enumerate(faulty):
+                rows = np.flatnonzero(bad & (culprits == index))
+                self._refuse(rows, spread(operand.errors())[rows])
+                cells = self._first_cells(operand, rows)
+                self.refusals += [operand.refuse_fault(*cell) for cell in cells]
+        return np.flatnonzero(~self.refused)
+
+    def compute(self, rows: Indices, options: Options) -> None:
         """Compute the rows, and again without those that fail a condition."""
         while len(rows):
-            inputs: dict[str, Any] = {name: column[rows] for name, column in self.columns.items()}
-            for name, mixture in self.mixtures.items():
-                inputs[name] = Belief(*(part.repeat(len(rows), axis=1) for part in mixture))
+            parameters = self.function.bind(self.questions.inputs(rows) | options)
             try:
-                computed = self.function.compute(*self.function.bind(inputs | options))
+                computed = self.function.compute(*parameters)
                 weights = tuple(computed.weight) if self.gives_mixture else ()
                 self.values[:, rows] = results_of(computed) + weights
                 return
@@ -118,6 +146,7 @@ class Grid:
                 rows = rows[met]
 
     def refuse_non_finite(self) -> None:
+        """Give an error to each result that came out as NaN or infinity."""
         if np.isfinite(self.values).all():
             return
         undefined, overflowed = np.isnan(self.values) & ~self.refused, np.isinf(self.values)
@@ -126,39 +155,27 @@ class Grid:
             self._explain_whole_rows(np.flatnonzero(cells.any(axis=0)), cause)
 
     def outcome(self) -> Outcome:
-        shape = (3, self.components, 1) if self.gives_mixture else (-1, *self.shape)
+        height, width = self.questions.shape
+        shape = (3, -1, 1) if self.gives_mixture else (-1, height, width)
         errors = list(self.errors.reshape(shape)) if self.refusals else None
-        return Outcome(list(self.values.reshape(shape)), errors, self.refusals, self.shape[1] == 1)
-
-    def _spread(self, cells: Any) -> Floats:
-        """A range's cells, repeated to one for each row."""
-        spread: Floats = cells if cells.shape == self.shape else np.broadcast_to(cells, self.shape)
-        return spread.ravel()
-
-    def _cell(self, operand: Operand, row: int) -> tuple[int, int]:
-        """Which of an operand's cells a row reads."""
-        height, width = operand.cells.shape
-        down, across = divmod(int(row), self.shape[1])
-        return down % height, across % width
+        return Outcome(list(self.values.reshape(shape)), errors, self.refusals, width == 1)
 
     def _refuse(self, rows: Indices, errors: Any) -> None:
-        self.refused[:, rows], self.errors[:, rows] = True, errors
+        self.refused[rows], self.errors[:, rows] = True, errors
 
     def _refuse_unmet(self, rows: Indices, unmet: Unmet) -> None:
         self._refuse(rows, unmet.error)
-        if operand := self.operands.get(unmet.argument):
-            self._explain(
-                rows, operand, lambda r, c: operand.refuse(r, c, unmet.advice, unmet.error)
-            )
+        if operand := self.questions.operands.get(unmet.argument):
+            cells = self._first_cells(operand, rows)
+            self.refusals += [operand.refuse(*cell, unmet.advice, unmet.error) for cell in cells]
         else:
             self._explain_whole_rows(rows, Undefined(unmet.error, unmet.advice))
 
-    def _explain(self, rows: Indices, operand: Operand, why: Callable[[int, int], Refusal]) -> None:
-        cells = dict.fromkeys(self._cell(operand, row) for row in rows[:REASONS_PER_CAUSE])
-        self.refusals += [why(*cell) for cell in cells]
+    def _first_cells(self, operand: Operand, rows: Indices) -> list[tuple[int, int]]:
+        """The operand's distinct cells in the rows that get a reason."""
+        cells = (self.questions.cell(operand, row) for row in rows[:REASONS_PER_CAUSE])
+        return list(dict.fromkeys(cells))
 
     def _explain_whole_rows(self, rows: Indices, cause: Undefined) -> None:
-        for row in rows[:REASONS_PER_CAUSE]:
-            contents = [o.cells.content(*self._cell(o, row)) for o in self.operands.values()]
-            given = ["a mixture"] * len(self.mixtures) + [show(c) for c in contents if c != ""]
-            self.refusals.append(Refusal(cause.error, "all", ", ".join(given), cause.reason))
+        given = map(self.questions.describe, rows[:REASONS_PER_CAUSE])
+        self.refusals += [Refusal(cause.error, "all", values, cause.reason) for values in given]

@@ -71,8 +71,10 @@ class Entries:
             raise Refused(operand.refuse_fault(self._row(operand, entry), column))
 
 
-def read_mixture(pair: Pair, cells: Range) -> Belief:
+def read_mixture(function: Function, pair: Pair, cells: Range) -> Belief:
     """The one belief in three columns of alpha, beta and relative weight."""
+    if function.takes_lists:
+        raise refuse_sizes({pair.alpha.name: cells}, "give two columns, since an arm is one Beta")
     weight = Argument("weight", NON_NEGATIVE, "")
     operands = list(map(Operand.of, (pair.alpha, pair.beta, weight), cells.columns()))
     entries = Entries(operands, MOST_COMPONENTS)
@@ -86,17 +88,13 @@ def read_mixture(pair: Pair, cells: Range) -> Belief:
 
 def answer_list(function: Function, ranges: dict[str, Range]) -> Outcome:
     """Answer a list function, whose ranges together are one question."""
+    options = [a for a in function.arguments if a.takes is Takes.EACH]
     lists = [a for a in function.arguments if a.takes is not Takes.EACH]
-    lists = [a for a in lists if a.required or not ranges[a.name].is_omitted]
+    lists = [a for a in lists if a.required or not ranges[a.name].blank.all()]
     aligned, in_a_row = _align(lists, ranges)
-    settings = [a for a in function.arguments if a.takes is Takes.EACH]
-    inputs: dict[str, Any] = {a.name: _read_setting(a, ranges[a.name]) for a in settings}
-    entries = Entries(list(map(Operand.of, lists, aligned)), function.most_entries or MOST_RESULTS)
-    for operand in entries.operands:
-        values = entries.values(operand)
-        inputs[operand.argument.name] = (
-            values[:, 0] if operand.argument.takes is Takes.LIST else values
-        )
+    operands = list(map(Operand.of, lists, aligned)) + [_lone(a, ranges[a.name]) for a in options]
+    entries = Entries(operands, function.most_entries or MOST_RESULTS)
+    inputs = {operand.argument.name: _input(operand, entries) for operand in operands}
     try:
         results = results_of(function.compute(*function.bind(inputs)))
     except Unmet as unmet:
@@ -124,13 +122,18 @@ def _align(arguments: list[Argument], ranges: dict[str, Range]) -> tuple[list[Ra
     return aligned, in_a_row
 
 
-def _read_setting(argument: Argument, cells: Range) -> str | bool:
+def _lone(argument: Argument, cells: Range) -> Operand:
     if not cells.is_single:
         raise refuse_sizes({argument.name: cells}, "it must be one cell")
-    operand = Operand.of(argument, cells)
-    if operand.faults.any():
-        raise Refused(operand.refuse_fault(0, 0))
-    return option(argument, operand.values[0, 0])
+    return Operand.of(argument, cells)
+
+
+def _input(operand: Operand, entries: Entries) -> Floats | str | bool:
+    """What the computation gets: an option, a list, or a row for each entry."""
+    if operand.argument.takes is Takes.EACH:
+        return option(operand.argument, operand.values[0, 0])
+    values = entries.values(operand)
+    return values[:, 0] if operand.argument.takes is Takes.LIST else values
 
 
 def _lay_out(

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayes_xl.core.arrays import Floats
-from bayes_xl.functions.declaration import Argument
+from bayes_xl.core.numerics.counts import whole_if_tied
+from bayes_xl.functions.declaration import Argument, Takes
 from bayes_xl.functions.domains import Choice, Number, Switch
 from bayes_xl.functions.ranges import NUMBER, Range
 from bayes_xl.functions.refusals import ERROR_CODES, NA, NUM, VALUE, Refusal
@@ -38,7 +39,8 @@ def judge(argument: Argument, content: float | str) -> tuple[float, Fault]:
     if not content:
         if argument.default is not None:
             return judge(argument, argument.default)
-        return (math.inf, Fault.NONE) if argument.optional else (math.nan, Fault.BLANK)
+        left_out = argument.optional and argument.takes is Takes.EACH  # not a gap in a table
+        return (math.inf, Fault.NONE) if left_out else (math.nan, Fault.BLANK)
     if content in ERROR_CODES:
         return math.nan, Fault.ERROR
     number = domain.read(content)
@@ -72,6 +74,8 @@ class Operand:
         if isinstance(argument.domain, Choice):
             faults = np.full(cells.shape, Fault.TEXT, np.int8)
         else:
+            if argument.domain.whole:  # 110% of 100 shows as 110, but is 110.00000000000001
+                values = whole_if_tied(values)
             faults = (~argument.domain.holds(values)).view(np.int8)  # 1 is Fault.OUTSIDE
         if np.count_nonzero(cells.word_indices):
             verdicts = np.array([judge(argument, word) for word in cells.words])

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
-from bayes_xl.functions.domains import SHAPE
+from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.functions.refusals import Refusal, require
 
 MOST_RESULTS = 1_048_576  # the rows of a sheet
+TOO_WEAK = "alpha or beta would be below 0.001: state a firmer belief, or one further from 0 and 1"
+TOO_FIRM = "alpha or beta would be above 1e12: a rate that is known so well can be taken as exact"
 
 
 class Outcome(NamedTuple):
@@ -26,7 +28,8 @@ def results_of(computed: Any) -> tuple[Any, ...]:
     """A computation's results. A Belief must be one that other functions can take."""
     if isinstance(computed, Belief):
         shapes = np.concatenate([computed.alpha, computed.beta])
-        advice = f"the result's alpha and beta would not both be {SHAPE.wording}"
-        require((SHAPE.holds(shapes) | np.isnan(shapes)).all(axis=0), "", advice)
+        require(~(shapes < SMALLEST_SHAPE).any(axis=0), "", TOO_WEAK)
+        require(~(shapes > LARGEST_SHAPE).any(axis=0), "", TOO_FIRM)
         return tuple(shapes)
-    return computed if isinstance(computed, tuple) else (computed,)
+    results = computed if isinstance(computed, tuple) else (computed,)
+    return tuple(result + 0.0 for result in results)  # which turns -0 into 0

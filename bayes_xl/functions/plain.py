@@ -8,9 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from bayes_xl.functions.answering import answer, unpack_pairs
+from bayes_xl.core.arrays import Floats
+from bayes_xl.core.belief import Belief
+from bayes_xl.functions.answering import answer
 from bayes_xl.functions.calling import answer_plain_cells
 from bayes_xl.functions.declaration import Function
+from bayes_xl.functions.lists import read_mixture
 from bayes_xl.functions.outcome import Outcome
 from bayes_xl.functions.ranges import Range
 from bayes_xl.functions.refusals import NA, Refused
@@ -62,48 +65,60 @@ def _signature(function: Function) -> inspect.Signature:
 @cache
 def _result_type(names: tuple[str, ...]) -> Any:
     fields = [name.replace(" ", "_") for name in names]
-    return namedtuple("Result", fields, rename=True)
+    return namedtuple("Result", fields)
 
 
 def _answer_arrays(function: Function, values: tuple[Any, ...]) -> Any:
     """A list of the results, or the table of alpha, beta and weight for an updated mixture."""
-    arrays = {a.name: _as_array(v) for a, v in zip(function.arguments, values, strict=True)}
-    packed = {
-        name: Range.read(name, arrays.pop(name))
-        for pair in function.pairs
-        if arrays[pair.beta.name].shape == () and arrays[pair.beta.name].item() is None
-        for name in (pair.alpha.name, pair.beta.name)
-    }
-    mixtures = unpack_pairs(function, packed)
+    given = dict(zip((argument.name for argument in function.arguments), values, strict=True))
+    mixtures = _unpack_pairs(function, given)
+    arrays = {name: _as_array(value) for name, value in given.items()}
     if function.takes_lists:
-        columns = {n: a if a.ndim > 1 else a.reshape(-1, 1) for n, a in arrays.items()}
-        ranges = packed | {name: Range.read(name, array) for name, array in columns.items()}
-        outcome = _checked(answer(function, ranges, mixtures))
-        whole = len(function.results)
-        return [v.item() if i < whole else v.ravel() for i, v in enumerate(outcome.values)]
-    shape = _common_shape(arrays, packed)
+        return _answer_lists(function, arrays)
+    shape = _common_shape(arrays)
     if 0 in shape:
         return [np.empty(shape) for _ in function.results]
-    ranges = packed | {name: _as_column(name, array, shape) for name, array in arrays.items()}
-    outcome = _checked(answer(function, ranges, mixtures))
+    ranges = {name: _as_column(name, array, shape) for name, array in arrays.items()}
+    results = _values(answer(function, ranges, mixtures))
     if mixtures and function.returns_belief:
-        return np.hstack(outcome.values)
-    return [result.reshape(shape) if shape else result.item() for result in outcome.values]
+        return np.hstack(results)
+    return [result.reshape(shape) if shape else result.item() for result in results]
+
+
+def _unpack_pairs(function: Function, given: dict[str, Any]) -> dict[str, Belief]:
+    """As `answering.unpack_pairs`, but alpha and beta keep their shape, whatever it is."""
+    mixtures = {}
+    for pair in function.pairs:
+        alpha, beta = pair.alpha.name, pair.beta.name
+        if given[beta] is not None:
+            continue
+        if getattr(given[alpha], "_fields", ()) == ("alpha", "beta"):  # as beta_update returns
+            given[alpha], given[beta] = given[alpha]
+        elif (table := _as_array(given[alpha])).shape[-1:] == (2,):
+            given[alpha], given[beta] = table[..., 0], table[..., 1]
+        elif table.shape[-1:] == (3,):
+            mixtures[alpha] = read_mixture(function, pair, Range.read(alpha, table))
+            del given[alpha], given[beta]
+    return mixtures
+
+
+def _answer_lists(function: Function, arrays: dict[str, Any]) -> list[Any]:
+    """A float for each result about the whole list, then an array for each of the others."""
+    ranges = {n: Range.read(n, a if a.ndim > 1 else a.reshape(-1, 1)) for n, a in arrays.items()}
+    results, whole = _values(answer(function, ranges, {})), len(function.results)
+    return [r.item() for r in results[:whole]] + [r.ravel() for r in results[whole:]]
 
 
 def _as_array(value: Any) -> Any:
-    if hasattr(value, "_fields"):  # what beta_update returns, passed on as one distribution
-        return np.column_stack(value)
+    """A list's items keep their types, since numpy would make text of them all if one is."""
     return np.asarray(value, object if isinstance(value, list | tuple) else None)
 
 
-def _common_shape(arrays: dict[str, Any], packed: dict[str, Range]) -> tuple[int, ...]:
-    shapes = {name: array.shape for name, array in arrays.items()}
-    shapes |= {name: cells.shape[:1] for name, cells in packed.items() if not cells.is_single}
+def _common_shape(arrays: dict[str, Any]) -> tuple[int, ...]:
     try:
-        return np.broadcast_shapes(*shapes.values())
+        return np.broadcast_shapes(*(array.shape for array in arrays.values()))
     except ValueError:
-        listing = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+        listing = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
         raise ValueError(f"these shapes do not broadcast: {listing}") from None
 
 
@@ -111,11 +126,18 @@ def _as_column(name: str, array: Any, shape: tuple[int, ...]) -> Range:
     return Range.read(name, (np.broadcast_to(array, shape) if array.ndim else array).reshape(-1, 1))
 
 
-def _checked(outcome: Outcome) -> Outcome:
-    """Raise the first refusal. One result missing beside others, such as a mode, stays NaN."""
-    if outcome.refusals:
-        rows = [np.isnan(result) for result in outcome.values]
-        only_in_part = len({m.shape for m in rows}) == 1 and not np.all(rows, axis=0).any()
-        if not (only_in_part and all(refusal.error == NA for refusal in outcome.refusals)):
-            raise Refused(outcome.refusals[0])
-    return outcome
+def _values(outcome: Outcome) -> list[Floats]:
+    """The results, or the first refusal raised."""
+    if outcome.refusals and not _lacks_only_a_part(outcome):
+        raise Refused(outcome.refusals[0])
+    return outcome.values
+
+
+def _lacks_only_a_part(outcome: Outcome) -> bool:
+    """Whether each result that does not exist, such as a mode, stands beside others that do."""
+    missing = [np.isnan(result) for result in outcome.values]
+    return (
+        all(refusal.error == NA for refusal in outcome.refusals)
+        and len({result.shape for result in missing}) == 1
+        and not np.all(missing, axis=0).any()
+    )

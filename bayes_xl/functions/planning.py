@@ -108,7 +108,7 @@ def beta_population(
         "How many items the lot holds; empty for an ongoing process",
         optional=True,
     ),
-    results=("sample_size",),
+    results=("sample size",),
     example=(1, 1, 0.01, 0.95, 0, 500),
 )
 def beta_sample_size(

@@ -4,6 +4,7 @@ import numpy as np
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
+from bayes_xl.core.numerics.counts import whole_if_tied
 from bayes_xl.core.priors.fit import NoFit, fit_beta
 from bayes_xl.core.priors.quantiles import beta_with_quantiles
 from bayes_xl.core.priors.tipping_point import tipping_point
@@ -19,6 +20,11 @@ from bayes_xl.functions.domains import NON_NEGATIVE, OPEN_PROBABILITY, POSITIVE
 from bayes_xl.functions.refusals import NUM, Refusal, Refused, Undefined, require
 
 
+def _stated_prior(alpha: Floats, beta: Floats) -> Belief:
+    """A shape that should be 1 must not be a rounding less, which gives an infinite density."""
+    return Belief.single(whole_if_tied(alpha), whole_if_tied(beta))
+
+
 @declare(
     Argument("mean", OPEN_PROBABILITY, "The rate that you expect"),
     Argument("sample_size", POSITIVE, "How many trials that belief is worth"),
@@ -31,7 +37,7 @@ def beta_from_mean(mean: Floats, sample_size: Floats) -> Belief:
 
     Alpha and beta read as earlier successes and failures.
     """
-    return Belief.single(mean * sample_size, (1 - mean) * sample_size)
+    return _stated_prior(mean * sample_size, (1 - mean) * sample_size)
 
 
 @declare(
@@ -61,7 +67,7 @@ def beta_from_quantiles(
     )
     x1, x2 = np.sort([value1, value2], axis=0)
     p1, p2 = np.sort([probability1, probability2], axis=0)
-    return Belief.single(*beta_with_quantiles(x1, p1, x2, p2))
+    return _stated_prior(*beta_with_quantiles(x1, p1, x2, p2))
 
 
 @declare(
@@ -90,7 +96,7 @@ def beta_fit(successes: Floats, trials: Floats) -> tuple[float, float]:
     Argument("prior_mean", OPEN_PROBABILITY, "The rate the sceptic expects: at most the threshold"),
     THRESHOLD,
     CONFIDENCE,
-    results=("sample_size",),
+    results=("sample size",),
     example=(12, 15, 0.5, 0.5),
     undefined=Undefined(
         NUM,

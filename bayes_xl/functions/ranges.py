@@ -48,8 +48,7 @@ class Range:
         """Read the argument `name`: one cell, one flat row, or rows."""
         if isinstance(cells, np.ndarray):
             if cells.dtype.kind in "fiub" and cells.ndim <= 2 and cells.size:
-                numbers = np.atleast_2d(cells).astype(float, copy=False)
-                return cls(numbers, np.zeros(numbers.shape, np.int32))
+                return cls.from_numbers(np.atleast_2d(cells).astype(float, copy=False))
             cells = cells.tolist()
         if not isinstance(cells, RANGE_TYPES):
             return cls.from_cells([cells], width=1)
@@ -64,21 +63,23 @@ class Range:
         return cls.from_cells(flat, width) if flat else cls.from_cells([None], width=1)
 
     @classmethod
+    def from_numbers(cls, numbers: Floats) -> Self:
+        return cls(numbers, np.zeros(numbers.shape, np.int32))
+
+    @classmethod
     def from_cells(cls, cells: list[Any], width: int) -> Self:
-        words = {"": BLANK}
-        indices = np.zeros(len(cells), np.int32)
-        if set(map(type, cells)) != {float}:
-            # Checked cell by cell, since numpy would take "1_000" and COM's errors for numbers.
-            cells = [
-                c if type(c) is float or (type(c) is int and 0 <= c <= 2**53) else content(c)
-                for c in cells
-            ]
-            places = [place for place, cell in enumerate(cells) if type(cell) is str]
-            indices[places] = [words.setdefault(cells[place], len(words) + 1) for place in places]
-            for place in places:
-                cells[place] = math.nan
-        numbers = np.fromiter(cells, float, len(cells))
-        return cls(numbers.reshape(-1, width), indices.reshape(-1, width), ("", *words))
+        """The range of cells that are listed row by row."""
+        if set(map(type, cells)) == {float}:
+            return cls.from_numbers(np.fromiter(cells, float, len(cells)).reshape(-1, width))
+        # Numpy alone would take "1_000" for a number, and COM's errors, which are negative ints.
+        # Floats and plain counts skip the call, which is most of the cost of a long range.
+        contents = [
+            c if type(c) is float or (type(c) is int and 0 <= c <= 2**53) else content(c)
+            for c in cells
+        ]
+        words, indices = _take_out_words(contents)
+        numbers = np.fromiter(contents, float, len(contents))
+        return cls(numbers.reshape(-1, width), indices.reshape(-1, width), words)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -124,6 +125,16 @@ def _flatten(rows: Any, width: int) -> list[Any]:
     if set(map(len, rows)) != {width}:
         raise ValueError
     return list(chain.from_iterable(rows))
+
+
+def _take_out_words(contents: list[Any]) -> tuple[Sequence[str], NDArray[np.int32]]:
+    """Put NaN in each word's place. Returns the distinct words, and each cell's index in them."""
+    index_of, indices = {"": BLANK}, np.full(len(contents), NUMBER, np.int32)
+    places = [place for place, cell in enumerate(contents) if type(cell) is str]
+    indices[places] = [index_of.setdefault(contents[place], len(index_of) + 1) for place in places]
+    for place in places:
+        contents[place] = math.nan
+    return ("", *index_of), indices
 
 
 def drop_trailing_blanks(ranges: dict[str, Range]) -> dict[str, Range]:

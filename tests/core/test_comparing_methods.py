@@ -5,13 +5,13 @@ import pytest
 
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.compare.best import best_of
+from bayes_xl.core.compare.exceedance import prob_exceeds
 from bayes_xl.core.compare.expansion import approximate_quantile
 from bayes_xl.core.compare.interval import central_interval
 from bayes_xl.core.compare.inversion import invert
 from bayes_xl.core.compare.line import Line, Measure
 from bayes_xl.core.compare.recurrence import gain
 from bayes_xl.core.compare.staircase import prob_beyond
-from bayes_xl.core.exceedance import prob_exceeds
 from tests import oracle
 from tests.accuracy.checks_comparing import draw_pair
 

@@ -124,7 +124,7 @@ def test_one_missing_result_leaves_the_others():
 
 def test_a_returned_distribution_stays_within_the_limits():
     assert udfs.BETA_UPDATE(1, 1, column(1, 2e12), 3e12) == [["#NUM!"] * 2] * 2
-    assert "0.001 to 1e12" in latest_reason()
+    assert "above 1e12" in latest_reason()
 
 
 class TestOneRange:
@@ -162,6 +162,17 @@ class TestOneRange:
         assert udfs.BETA_BEST(MIXTURE) == "#VALUE!"
 
 
+def test_a_count_that_is_whole_but_for_rounding_is_whole():
+    assert udfs.BETA_PREDICT(1, 1, 0.07 * 100, 1.1 * 100) == near(1 / 111)
+    trials = column(0.29 * 100, 29.000001)
+    assert udfs.BETA_PREDICT(1, 1, 7, trials) == near(column(1 / 30, "#NUM!"))
+
+
+def test_no_result_is_minus_zero():
+    for trials in 39, column(0, 9):
+        assert str(udfs.BETA_PREDICT_INTERVAL(1, 1, trials)[0][0]) == "0.0"
+
+
 class TestLists:
     def test_the_result_is_laid_out_as_the_list(self):
         assert udfs.BAYES_PARTITION([[1, 1]], [[1, 3], [1, 3]]) == near([[0.1, 0.9]])
@@ -196,6 +207,15 @@ class TestLists:
         outcomes = [[1, 1, 0], [1, 0, 0]]
         assert udfs.BAYES_DUTCH_BOOK([[0.3, 0.5]], outcomes) == near(column(0.2, -1, 1))
         assert udfs.BAYES_DUTCH_BOOK(0.25) == column(0.75, -1)
+
+    def test_a_gap_in_the_outcomes_is_missing_but_an_empty_table_is_left_out(self):
+        assert udfs.BAYES_DUTCH_BOOK(column(0.25, 0.5), [[1, None], [0, 1]]) == "#N/A"
+        assert latest_reason().endswith("(row 1, column 2)")
+        assert udfs.BAYES_DUTCH_BOOK(column(0.25, 0.5), [[None] * 2] * 2) == column(0.25, -1, -1)
+
+    def test_the_worst_fault_wins_between_a_list_and_an_option(self):
+        assert udfs.BETA_BEST(column(2, "#REF!"), 3, "maybe") == "#REF!"
+        assert udfs.BETA_BEST(column(2, -1), 3, "maybe") == "#VALUE!"
 
     def test_a_list_past_its_limit_is_refused(self):
         assert udfs.BAYES_DUTCH_BOOK([[0.1] * 201]) == "#NUM!"

@@ -17,6 +17,8 @@ CALCULATIONS = [function for function in FUNCTIONS.values() if function.argument
 BY_CELL = [function for function in CALCULATIONS if not function.takes_lists]
 WITH_BELIEFS = [function for function in BY_CELL if function.pairs]
 
+EXAMPLES = {"BAYES_DUTCH_BOOK": ([[0.3], [0.5]], [[1, 1, 0], [1, 0, 0]])}  # with its table
+
 ANY_CELL = st.one_of(
     st.none(),
     st.booleans(),
@@ -104,6 +106,18 @@ def test_any_cells_give_numbers_or_explained_errors(function, data):
         cell = st.one_of(inside(argument.domain), ANY_CELL)
         cells.append(data.draw(st.one_of(cell, ranges(cell, height), st.lists(cell, max_size=3))))
     assert_sound(function, cells)
+
+
+@each(CALCULATIONS)
+@pytest.mark.parametrize("stray", [None, "x", "#REF!", -1, math.inf])
+def test_one_stray_cell_anywhere_gives_numbers_or_explained_errors(function, stray):
+    """Random cells seldom leave all the others sound, which is when a stray one gets furthest."""
+    example = EXAMPLES.get(function.name, function.example)
+    for place in range(len(function.arguments)):
+        cells = [*example, *[None] * (len(function.arguments) - len(example))]
+        *rows, last = as_rows(cells[place])
+        cells[place] = [*rows, [*last[:-1], stray]]
+        assert_sound(function, cells)
 
 
 @each(CALCULATIONS)

@@ -35,7 +35,14 @@ def test_several_results_have_names():
 def test_a_posterior_passes_on_as_one_distribution():
     posterior = bayes_xl.beta_update(1, 1, [1, 2], [1, 2])
     np.testing.assert_allclose(bayes_xl.beta_prob_lt(posterior, None, 0.5), [0.25, 0.125])
-    assert bayes_xl.beta_prob_lt(bayes_xl.beta_update(1, 1, 1, 1), None, 0.5) == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("shape", [(), (1,), (2, 1), (2, 3), (1, 2, 2)])
+def test_a_posterior_keeps_its_shape(shape):
+    posterior = bayes_xl.beta_update(1, 1, np.ones(shape), 1)
+    for belief in posterior, np.stack(posterior, axis=-1):
+        result = bayes_xl.beta_prob_lt(belief, None, 0.5)
+        np.testing.assert_allclose(result, np.full(shape, 0.25), strict=True)
 
 
 def test_a_mixture_is_rows_of_alpha_beta_and_weight():

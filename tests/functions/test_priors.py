@@ -144,14 +144,14 @@ def test_a_sceptic_at_the_threshold_tips_where_a_normal_posterior_does(trials):
     ("name", "cells", "words"),
     [
         ("BETA_FROM_MEAN", (0, 10), "above 0 and below 1"),
-        ("BETA_FROM_MEAN", (1e-5, 10), "from 0.001 to 1e12"),
+        ("BETA_FROM_MEAN", (1e-5, 10), "below 0.001"),
         ("BETA_FROM_QUANTILES", (0.3, 0.5, 0.3, 0.9), "must differ"),
         ("BETA_FROM_QUANTILES", (0.3, 0.9, 0.5, 0.5), "larger probability"),
         ("BETA_FROM_QUANTILES", (0.3, 0.5, 0.5, 0.5), "larger probability"),
         ("BETA_FROM_QUANTILES", (0.3, 0.5, 0.3 + 1e-9, 0.5 + 1e-9), "too close"),
-        ("BETA_FROM_QUANTILES", (0.3, 0.1, 0.3 + 1e-9, 0.9), "from 0.001 to 1e12"),
-        ("BETA_FROM_QUANTILES", (0.01, 0.5, 0.99, 0.5001), "from 0.001 to 1e12"),
-        ("BETA_FROM_QUANTILES", (1e-200, 0.1, 2e-200, 0.9), "from 0.001 to 1e12"),
+        ("BETA_FROM_QUANTILES", (0.3, 0.1, 0.3 + 1e-9, 0.9), "above 1e12"),
+        ("BETA_FROM_QUANTILES", (0.01, 0.5, 0.99, 0.5001), "below 0.001"),
+        ("BETA_FROM_QUANTILES", (1e-200, 0.1, 2e-200, 0.9), "above 1e12"),
         ("BETA_TIPPING_POINT", (12, 15, 0.6, 0.5), "cannot exceed the threshold"),
         ("BETA_TIPPING_POINT", (12, 15, 0.5, 0.5, 0.5), "above 0.5"),
         ("BETA_TIPPING_POINT", (2, 3, 0.5, 0.5, 0.75 - 1e-11), "next to nothing"),
@@ -161,3 +161,8 @@ def test_a_sceptic_at_the_threshold_tips_where_a_normal_posterior_does(trials):
 def test_refusals(name, cells, words):
     assert set(np.ravel(call(name, *cells))) == {"#NUM!"}
     assert words in reason()
+
+
+def test_a_stated_prior_that_should_be_whole_is():
+    assert call("BETA_FROM_MEAN", 0.9, 10) == [[9, 1]]
+    assert call("BETA_FROM_QUANTILES", 0.25, 0.25, 0.75, 0.75) == [[1, 1]]

@@ -52,7 +52,7 @@ def central_interval(
 def _margin(positive: Bools, gap_logit: Floats, measure: Measure) -> Floats:
     """The margin is the gap, except that a lift above 0 is gap / (1 - gap)."""
     gap = Point.from_logit(gap_logit).x
-    return np.where(positive, np.exp(gap_logit) if measure == Measure.LIFT else gap, 0 - gap)
+    return np.where(positive, np.exp(gap_logit) if measure == Measure.LIFT else gap, -gap)
 
 
 def _gap_logit(

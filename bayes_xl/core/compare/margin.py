@@ -4,9 +4,9 @@ import numpy as np
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks
 from bayes_xl.core.belief import Belief
+from bayes_xl.core.compare.exceedance import prob_exceeds
 from bayes_xl.core.compare.line import Line, Measure
 from bayes_xl.core.compare.staircase import prob_beyond
-from bayes_xl.core.exceedance import prob_exceeds
 
 # Rounding a point of the line moves a tail z standard deviations out by z sqrt(shape) roundings.
 # That can pass 1e-9 only with both shapes of a Beta above _SHARP, in a tail below _FAR.

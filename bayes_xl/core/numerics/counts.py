@@ -21,6 +21,12 @@ def exceeding(target: Floats) -> Floats:
     return target * (1 + TIE)
 
 
+def whole_if_tied(value: Floats) -> Floats:
+    """The whole number that a value counts as, or else the value."""
+    nearest = np.rint(value)
+    return np.where(np.abs(value - nearest) <= TIE * np.abs(nearest), nearest, value)
+
+
 def smallest_count(
     rising: Callable[[Floats, Indices], Floats],
     target: Floats,

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.belief import Belief
-from bayes_xl.core.exceedance import prob_exceeds
+from bayes_xl.core.compare.exceedance import prob_exceeds
 from bayes_xl.core.limits import SMALLEST_SHAPE
 from bayes_xl.core.numerics.counts import reaching, smallest_count
 from bayes_xl.core.rate.evidence import log_beta_binomial

@@ -67,7 +67,7 @@ def _log_no_successes(a: Floats, b: Floats, n: Floats) -> Floats:
     z, last = z[:, -1], terms[:, -1]
     rest = a * np.log1p(n / (z + a)) + n * np.log1p(a / (z + n)) - (z - 0.5) * last
     rest += a * n * (2 * z + a + n) / (12 * z * (z + a) * (z + n) * (z + a + n))
-    log_probability: Floats = 0 - (terms[:, :-1].sum(axis=1) + rest)  # never -0
+    log_probability: Floats = -(terms[:, :-1].sum(axis=1) + rest)
     return log_probability
 
 

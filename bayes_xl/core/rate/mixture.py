@@ -30,7 +30,7 @@ class Mixture:
         self.alpha, self.beta, self.weight = (part[present, row, None] for part in belief)
 
     def repeated(self, rows: int) -> Belief:
-        return Belief(*(part.repeat(rows, axis=1) for part in (self.alpha, self.beta, self.weight)))
+        return Belief(self.alpha, self.beta, self.weight).repeated(rows)
 
     @cached_property
     def marks(self) -> Floats:
