@@ -16,6 +16,8 @@ from bayes_xl.xlsx import Workbook
 from bayes_xl.xlsx.number_formats import shown, shows_date
 from bayes_xl.xlsx.values import DAYS_TO_1904
 
+TEXT = styles.LABEL.but(indent=1)  # Clear of a number on its left.
+
 
 class Column(NamedTuple):
     header: str
@@ -34,7 +36,7 @@ def write_summary(
         headings = [_heading(column) for column in columns]
         start_listing(worksheet, formats, headings, len(names))
         looks = [
-            formats(styles.LABEL if heading.is_text else styles.WORKING, column.number_format)
+            formats(TEXT if heading.is_text else styles.WORKING, column.number_format)
             for heading, column in zip(headings, columns, strict=True)
         ]
         for row, name in enumerate(names, start=1):

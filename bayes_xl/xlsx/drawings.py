@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from bayes_xl.hosts.engine import Value
 from bayes_xl.hosts.engine.references import Area, cell_area
 from bayes_xl.xlsx.markup import attributes_of, elements
-from bayes_xl.xlsx.package import Package
+from bayes_xl.xlsx.package import OTHER_FILE, Package
 from bayes_xl.xlsx.values import encoded, spelt
 from bayes_xl.xlsx.workbook import Workbook
 
@@ -20,7 +20,6 @@ _CACHED = re.compile(
 )
 _FORMAT_CODE, _POINT_COUNT = elements("formatCode"), elements("ptCount")
 _SHAPE, _FIELD, _TEXT = elements("sp"), elements("fld"), elements("t")
-_OTHER_WORKBOOK = re.compile(r"\[[1-9]\d*\]")
 _MOST_POINTS = 100_000
 
 
@@ -60,7 +59,7 @@ class Drawing:
         for found in _CACHED.finditer(self._text):
             reference = unescape(found["reference"])
             area = self._model.area(reference, self._sheet)
-            if self._can_change(area) if area else not _OTHER_WORKBOOK.search(reference):
+            if self._can_change(area) if area else not OTHER_FILE.search(reference):
                 yield _Copy(*found.span("cache"), _cache_writer(found["tag"], found["cache"], area))
 
     def _text_boxes(self) -> Iterator[_Copy]:

@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -13,6 +14,7 @@ from xml.etree import ElementTree
 
 from bayes_xl.errors import BayesError
 
+OTHER_FILE = re.compile(r"\[[1-9]\d*\]")  # How a formula refers to one, by its number.
 MOST_BYTES = 1_000_000_000  # unpacked
 # Excel keeps both a workbook with a password and an .xls in a "compound file", which starts so.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0")
@@ -30,6 +32,9 @@ class Link(NamedTuple):
 class Package:
     def __init__(self, path: Path) -> None:
         self.path = path
+        if not path.is_file():
+            fault = "is a folder, not a workbook" if path.is_dir() else "does not exist"
+            raise BayesError(f"{path} {fault}.")
         with path.open("rb") as file:
             if file.read(len(_COMPOUND_FILE)) == _COMPOUND_FILE:
                 raise BayesError(

@@ -1,14 +1,11 @@
 """Takes out of a package what only formulas need."""
 
-import re
-
 from bayes_xl.xlsx.markup import attributes_of, elements
-from bayes_xl.xlsx.package import Link, links_part
+from bayes_xl.xlsx.package import OTHER_FILE, Link, links_part
 from bayes_xl.xlsx.workbook import Workbook
 
 _CONTENT_TYPES = "[Content_Types].xml"
-_CELLS = elements("sheetData")
-_USES_LINK = re.compile(r"\[[1-9]\d*\]")
+_CELLS, _LINK_LIST = elements("sheetData"), elements("externalReferences")
 
 
 def without_formulas(book: Workbook) -> dict[str, bytes]:
@@ -21,9 +18,7 @@ def without_formulas(book: Workbook) -> dict[str, bytes]:
     links = book.package.links(book.part, "calcChain")
     if (external := book.package.links(book.part, "externalLink")) and not _uses_links(book):
         links += external
-        parts[book.part] = (
-            elements("externalReferences").sub("", parts[book.part].decode()).encode()
-        )
+        parts[book.part] = _LINK_LIST.sub("", parts[book.part].decode()).encode()
     for link in links:
         _remove(parts, book.part, link)
     return parts
@@ -36,7 +31,7 @@ def _uses_links(book: Workbook) -> bool:
         for name, xml in book.package.parts.items()
         if name.endswith(".xml") and "sharedStrings" not in name
     )
-    return any(_USES_LINK.search(_CELLS.sub("", text)) for text in texts)
+    return any(OTHER_FILE.search(_CELLS.sub("", text)) for text in texts)
 
 
 def _remove(parts: dict[str, bytes], source: str, link: Link) -> None:

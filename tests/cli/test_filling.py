@@ -42,7 +42,7 @@ def test_recalc_says_what_it_wrote(run):
     ("words", "status", "message"),
     [
         (["recalc", "lots.csv"], 1, "not an .xlsx"),
-        (["recalc", "missing.xlsx"], 1, "missing.xlsx"),
+        (["recalc", "missing.xlsx"], 1, "missing.xlsx does not exist"),
         ([*FILL, "--ignore", "Nothing"], 2, "Nothing"),
     ],
 )

@@ -1,10 +1,13 @@
 """A workbook's formulas, calculated again and again as its inputs change."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import partial
+from types import NoneType
 from typing import Any
 
 from bayes_xl.errors import BayesError
+from bayes_xl.functions.refusals import NUM
 from bayes_xl.hosts.engine import terms
 from bayes_xl.hosts.engine.cells import (
     CIRCULAR,
@@ -25,6 +28,11 @@ from bayes_xl.hosts.engine.workbench import Workbench
 Values = dict[str, dict[Position, Value]]
 
 _MOST_FAULTS_LISTED = 5
+_FAULTS: dict[Value, str] = {
+    CIRCULAR: "depends on a circular reference",
+    UNCALCULATED: "cannot be calculated",
+    None: "cannot be calculated",
+}
 
 
 def evaluate(sheets: Sheets, names: Mapping[str, str] | None = None) -> Values:
@@ -83,13 +91,12 @@ class Calculation:
             self.set(cell, value)
         faults: dict[str, Area] = {}  # The first cell with each fault.
         for sheet in self._formulas:
-            faults = self._load_formulas(sheet) | faults
+            self._load_formulas(sheet, faults)
         if faults:
             lines = [f"{cell} {fault}." for fault, cell in faults.items()]
             raise BayesError("\n".join(lines[:_MOST_FAULTS_LISTED]))
 
-    def _load_formulas(self, sheet: str) -> dict[str, Area]:
-        faults: dict[str, Area] = {}
+    def _load_formulas(self, sheet: str, faults: dict[str, Area]) -> None:
         copied = copied_down(self._formulas[sheet])
         for at, formula in self._formulas[sheet].items():
             place = Place(self.model, self._cut_to_used, sheet, at, {}, copied.get(at[1], ()))
@@ -98,10 +105,7 @@ class Calculation:
             except Unsupported as fault:
                 faults.setdefault(str(fault), cell_area(sheet, at))
             except RecursionError:
-                faults.setdefault(
-                    "uses a name or a LAMBDA that refers to itself", cell_area(sheet, at)
-                )
-        return faults
+                faults.setdefault("uses a name that refers to itself", cell_area(sheet, at))
 
     def _calculate(self) -> None:
         def next_round() -> bool:
@@ -128,13 +132,10 @@ class Calculation:
         filled = [at for area in self.arrays[sheet].values() for at in area.positions()]
         values = self._bench.values(sheet, [*self._formulas[sheet], *filled])
         for position, value in values.items():
-            if value is None or (type(value) is Error and value in (CIRCULAR, UNCALCULATED)):
-                fault = (
-                    "depends on a circular reference"
-                    if value == CIRCULAR
-                    else "cannot be calculated"
-                )
-                raise BayesError(f"{cell_area(sheet, position)} {fault}.")
+            if type(value) is float:
+                values[position] = value if math.isfinite(value) else Error(NUM)
+            elif type(value) in (Error, NoneType) and value in _FAULTS:
+                raise BayesError(f"{cell_area(sheet, position)} {_FAULTS[value]}.")
         return values
 
     def _cut_to_used(self, area: Area) -> Area:
@@ -153,7 +154,9 @@ class Calculation:
         before = dict(self._used)
         for area in (*self._inputs, *(a for areas in self.arrays.values() for a in areas.values())):
             row, column = self._used[area.sheet]
-            self._used[area.sheet] = max(row, area.bottom), max(column, area.right)
+            if area.bottom > row or area.right > column:
+                # Room to spare, for an array over a whole column grows as the column does.
+                self._used[area.sheet] = max(row, 2 * area.bottom), max(column, 2 * area.right)
         return self._is_cut and self._used != before
 
 

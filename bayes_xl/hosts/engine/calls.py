@@ -48,7 +48,7 @@ def builtin(name: str, kinds: str, arguments: list[Term], place: Place) -> Term:
     if name in signatures.GIVE_REFERENCES:
         return Term(text, many=True, is_reference=True)
     branches = [term for kind, term in by_kind if kind == signatures.BRANCH and term.many]
-    if name == "XLOOKUP" and not _in_line(*arguments[1:3]):
+    if name == "XLOOKUP" and len(arguments) > 2 and not _in_line(*arguments[1:3]):
         branches.append(arguments[2])
     many = item_by_item or bool(branches) or name in signatures.GIVE_ARRAYS
     return Term(text, many, not item_by_item and any(term.is_reference for term in branches))

@@ -52,6 +52,8 @@ def to_engine(value: Any) -> Any:
 
 def from_engine(value: Any) -> Any:
     kind = type(value)
+    if kind is list and not any(value):
+        return Error("#CALC!")  # Excel has no empty arrays.
     if kind is list:
         return [[x if type(x) is float else from_engine(x) for x in row] for row in value]
     if kind is dict:

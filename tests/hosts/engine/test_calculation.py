@@ -1,17 +1,20 @@
 """Names, tables, arrays and changing inputs, and what the engine refuses."""
 
 import gc
+import math
 import os
 import signal
 import weakref
+from contextlib import suppress
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Calculation, Error, Formula, Model, evaluate
 from bayes_xl.hosts.engine.builtins.replacements import TOOLS
+from bayes_xl.hosts.engine.builtins.signatures import SIGNATURES
 from bayes_xl.hosts.engine.model import Table
 from bayes_xl.hosts.engine.references import (
     COLUMNS,
@@ -202,6 +205,38 @@ def test_each_change_of_an_input_gives_the_right_values(sizes):
 def test_refusals_name_their_cause(formula, message):
     with pytest.raises(BayesError, match=message):
         calculated(sheet(A1="=" + formula), names={"Loop": "Loop+1"}, hidden_rows={"S": {4}})
+
+
+def test_a_spill_of_a_whole_column_is_refused():
+    with pytest.raises(BayesError, match="more than 10,000 cells"):
+        calculated(sheet(A1=1, B1=Formula("A:A*2", spills=True)))
+
+
+ARGUMENTS = [
+    "",
+    "0",
+    "1",
+    "2.5",
+    "-3",
+    "40",
+    "1E+300",
+    "TRUE",
+    '"x"',
+    '"nan"',
+    "NA()",
+    "Z1",
+    "A1:A3",
+]
+
+
+@settings(max_examples=8)
+@given(st.lists(st.sampled_from([*ARGUMENTS, "{1,2}"]), max_size=5), st.booleans())
+def test_any_call_gives_a_value_or_a_refusal(arguments, spills):
+    for name in SIGNATURES:
+        formula = Formula(f"{name}({','.join(arguments)})", spills=spills)
+        with suppress(BayesError):
+            values = calculated(sheet(A1=1, A2="a", C1=formula)).values()
+            assert all(isinstance(x, str) or math.isfinite(x) for x in values), formula
 
 
 def test_a_calculation_is_freed():

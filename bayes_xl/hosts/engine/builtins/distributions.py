@@ -35,7 +35,7 @@ def beta_inverse(p: float, a: float, b: float, low: float = 0, high: float = 1) 
 
 
 def binomial(successes: float, trials: float, p: float, cumulative: float) -> float:
-    k, n = math.floor(successes), math.floor(trials)
+    k, n = successes // 1, trials // 1
     if not (0 <= k <= n and 0 <= p <= 1):
         return NAN
     if cumulative:
@@ -52,7 +52,7 @@ def binomial_inverse(trials: float, p: float, target: float) -> float:
 
 
 def negative_binomial(failures: float, successes: float, p: float, cumulative: float = 0) -> float:
-    k, r = math.floor(failures), math.floor(successes)
+    k, r = failures // 1, successes // 1
     if k < 0 or r < 1:
         return NAN
     if cumulative:
@@ -74,7 +74,7 @@ def gamma_inverse(p: float, shape: float, scale: float) -> Any:
 
 
 def poisson(events: float, mean: float, cumulative: float) -> Any:
-    k = math.floor(events)
+    k = events // 1
     if k < 0:
         return NAN
     return special.gammaincc(k + 1, mean) if cumulative else gamma(mean, k + 1, 1, False)
@@ -82,7 +82,7 @@ def poisson(events: float, mean: float, cumulative: float) -> Any:
 
 def degrees(freedom: float) -> float:
     """Excel drops the fraction from degrees of freedom."""
-    return math.floor(freedom) if freedom >= 1 else NAN
+    return freedom // 1 if freedom >= 1 else NAN
 
 
 def student(x: float, freedom: float, cumulative: float) -> Any:

@@ -6,6 +6,8 @@ from decimal import Decimal
 from functools import wraps
 from typing import Any
 
+import numpy as np
+
 from bayes_xl.functions.refusals import NUM, VALUE
 from bayes_xl.hosts.engine.cells import Error, Value
 
@@ -22,7 +24,11 @@ def numeric(compute: Callable[..., Any]) -> Callable[..., Value]:
             numbers = [0.0 if cell is None else float(cell) for cell in cells]
         except ValueError:
             return Error(VALUE)
-        result = compute(*numbers)
+        try:
+            with np.errstate(all="ignore"):
+                result = compute(*numbers)
+        except (ArithmeticError, ValueError):  # How `math` says that there is no result.
+            return Error(NUM)
         if isinstance(result, str):
             return Error(result)
         return float(result) if math.isfinite(result) else Error(NUM)

@@ -16,7 +16,7 @@ from bayes_xl.hosts.engine.cells import (
 
 
 def itemwise(change: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def function(value: Any) -> Any:
+    def function(value: Any = None) -> Any:
         if isinstance(value, list):
             return [[change(item) for item in row] for row in value]
         return change(value)
@@ -62,7 +62,8 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "UNIQUE": arrays.unique,
 }
 
-# A workbook cannot call these, for they have no signature.
+# A workbook cannot call these, for they have no signature. An argument that a formula left empty
+# does not arrive if it is the only one, hence the defaults.
 TOOLS: dict[str, Callable[..., Any]] = {
     "AS.TEXT": itemwise(numbers.as_text),
     "BISECTED": searching.bisected,
@@ -71,8 +72,8 @@ TOOLS: dict[str, Callable[..., Any]] = {
     "ERROR.FLAGS": itemwise(lambda item: float(isinstance(item, Error))),
     "FORMAT.NUMBER": text.format_number,
     "IN.CELLS": in_cells,
-    "IS.LONE.ERROR": lambda value: isinstance(value, Error),
-    "IS.TINY": lambda key: isinstance(key, float) and abs(key) < 1e-6,
+    "IS.LONE.ERROR": lambda value=None: isinstance(value, Error),
+    "IS.TINY": lambda key=None: isinstance(key, float) and abs(key) < 1e-6,
     "LAST.SUM": numbers.last_sum,
     "MAGNIFIED": itemwise(searching.magnified),
     "NEAREST": searching.nearest,

@@ -25,6 +25,7 @@ def search(name: str, key: str, items: str, *others: str) -> str:
 
 
 def match(name: str, key: str, items: str, mode: str = "1") -> str:
+    """formualizer gives up on a list that is not sorted."""
     found = search(name, key, items, mode)
     return f"IFNA({found},BISECTED({key},{items}))" if mode in ("1", "TRUE") else found
 
@@ -96,15 +97,18 @@ def interest(
 
 
 def text(name: str, number: str, code: str) -> str:
+    """formualizer misreads some format codes without a word."""
     known = f"PLAIN.FORMAT({code})"
     return f"IF(ISLOGICAL({known}),FORMAT.NUMBER({number},{code}),{name}({number},{known}))"
 
 
 def to_multiple(name: str, number: str, step: str = "", *others: str) -> str:
+    """A step that is left empty is 1, and not 0."""
     return plain(name, number, step or "1", *others)
 
 
 def find_any_case(name: str, sought: str, within: str, *others: str) -> str:
+    """formualizer would tell É from é."""
     return plain(name, f"LOWER({sought})", f"LOWER({within})", *others)
 
 
@@ -118,9 +122,10 @@ def joined(name: str, *arguments: str) -> str:
 def switch(name: str, subject: str, *cases: str) -> str:
     """SWITCH compares as the equals sign does."""
     paired = len(cases) - len(cases) % 2
-    tests = [f"COMPARABLE({subject})=COMPARABLE({x})" for x in cases[:paired:2]]
+    tests = [f"subject=COMPARABLE({x})" for x in cases[:paired:2]]
     branches = [part for pair in zip(tests, cases[1::2], strict=True) for part in pair]
-    return plain("IFS", *branches, "TRUE", *cases[paired:] or ["NA()"])
+    chosen = plain("IFS", *branches, "TRUE", *cases[paired:] or ["NA()"])
+    return f"LET(subject,COMPARABLE({subject}),{chosen})"
 
 
 REWRITES: dict[str, Callable[..., str]] = {

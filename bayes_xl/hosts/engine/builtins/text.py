@@ -18,7 +18,7 @@ _SCIENTIFIC = re.compile(r"0(?:\.(0+))?([Ee])\+(0+)")
 _GROUPED = re.compile(r"\s*-?\$?([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?%?\s*")
 
 
-def plain_format(code: Value) -> Value:
+def plain_format(code: Value = None) -> Value:
     """A format code as formualizer's TEXT can take it, or FALSE if it would misread it."""
     if type(code) is not str:
         return code
@@ -57,7 +57,7 @@ def _general(number: float) -> str:
     return plain.rstrip("0").rstrip(".") if "." in plain else plain
 
 
-def ungrouped(text: Value) -> Value:
+def ungrouped(text: Value = None) -> Value:
     """A number written as $1,234.5, with only its digits and its point."""
     return re.sub("[$,]", "", text) if type(text) is str and _GROUPED.fullmatch(text) else text
 
@@ -65,7 +65,7 @@ def ungrouped(text: Value) -> Value:
 def recase(change: Callable[[str], str]) -> Callable[[Value], Value]:
     """formualizer would pass over letters with accents."""
 
-    def function(text: Value) -> Value:
+    def function(text: Value = None) -> Value:
         if type(text) is not str:
             return text or ""
         return re.sub("[^ß]+", lambda part: change(part[0]), text)  # Excel keeps ß as one letter.
