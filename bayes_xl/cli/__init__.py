@@ -5,16 +5,19 @@ from typing import Annotated
 
 import typer
 
-from importlib import import_module
-from importlib.util import find_spec
+from bayes_xl.cli.filling import fill, recalc
+from bayes_xl.cli.installing import doctor, install, uninstall
+from bayes_xl.cli.reporting import report
+from bayes_xl.cli.templates import template
 from bayes_xl.errors import BayesError, UsageError
+from bayes_xl.files import interruptible
 from bayes_xl.version import __version__
 
+INTERRUPTED = 130  # the exit status that Typer gives for Ctrl-C
+
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module, names in dict(reporting="report", templates="template", filling="fill recalc", installing="install uninstall doctor").items():
-    if find_spec(f"bayes_xl.cli.{module}"):
-        for name in names.split():
-            app.command()(getattr(import_module(f"bayes_xl.cli.{module}"), name))
+for command in report, template, fill, recalc, install, uninstall, doctor:
+    app.command()(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -38,7 +41,12 @@ def main() -> None:
         # A Windows console or pipe may lack the letters of a label.
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="bayes-xl")
+        with interruptible():
+            app(prog_name="bayes-xl")
     except (BayesError, OSError) as error:
         print(f"bayes-xl: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            print("bayes-xl: Interrupted. No half-written file was left.", file=sys.stderr)
+        raise
