@@ -32,13 +32,14 @@ GUARD_FELL = (
     "Results that show #N/A have no formula without the bayes-xl add-in, "
     "and hold only for the original inputs."
 )
+SNAPSHOT = "This is a snapshot: it holds no formulas, and does not follow changes."
 DIALECT_NOTES = {
     Dialect.ADDIN: "The results are live formulas that call the bayes-xl add-in.",
     Dialect.PORTABLE: (
         "The results are live formulas that need no add-in. A result that built-in functions "
         "cannot give is stored, and turns to #N/A when the numbers behind it change."
     ),
-    Dialect.VALUES: "This is a snapshot: it holds no formulas, and does not follow changes.",
+    Dialect.VALUES: SNAPSHOT,
 }
 
 
@@ -131,14 +132,17 @@ class Book:
     @cached_property
     def _cells(self) -> list[Cell]:
         for page in self.pages:
-            page.complete()
+            page.complete(is_live=self.dialect is not Dialect.VALUES)
         for page in self.pages:
             page.banner.content = self._banner(page)
         return [cell for page in self.pages for row in page.rows for cell in row.cells]
 
-    def _banner(self, page: Page) -> Expr | None:
-        """A warning that is stored empty, so that even Calc works it out on opening."""
+    def _banner(self, page: Page) -> Term | None:
+        """Says when numbers cannot follow. Stored empty, it is worked out even by Calc."""
         cells = [cell for row in page.rows for cell in row.cells if isinstance(cell.content, Expr)]
+        if self.dialect is Dialect.VALUES and cells:
+            page.banner.style = styles.NOTE
+            return SNAPSHOT
         if self.dialect is Dialect.ADDIN and cells:
             return Known(xl.IF(xl.ISERROR(fn.BAYES_VERSION()), NO_ADDIN, ""), "")
         if stored := [cell for cell in cells if self.is_stored(cell)]:

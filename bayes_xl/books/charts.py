@@ -145,7 +145,7 @@ def _with_data(options: Any, read: Reader) -> Any:
         return [_with_data(option, read) for option in options]
     if not isinstance(options, Mapping):
         return options
-    resolved = {}
+    resolved: dict[str, Any] = {}
     for key, option in options.items():
         if isinstance(option, Cell | Range):
             resolved[key] = "=" + option.address()

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from textwrap import wrap
 
 from bayes_xl.books import styles
-from bayes_xl.books.cells import Cell, Row
+from bayes_xl.books.cells import Cell, Row, checks_of
 from bayes_xl.books.charts import Chart
 from bayes_xl.books.formulas import Constant, Expr, Term, cases, xl
-from bayes_xl.books.guards import Unchecked, is_valid
+from bayes_xl.books.guards import Unchecked, all_of, guarded, is_valid, unchanged
 from bayes_xl.books.styles import GENERAL, ROW_HEIGHT, Style
 from bayes_xl.books.table import Table
 from bayes_xl.functions.domains import Domain
@@ -17,8 +17,9 @@ from bayes_xl.functions.domains import Domain
 WIDTHS = (300, *[100] * 7)  # pixels: the labels, then the numbers
 GAP, CHART_HEIGHT = 14, 336
 LETTER = 0.575  # pixels that an average letter takes, for each point of font size
+KEY = {"Type here": styles.INPUT, "Working": styles.WORKING, "Result": styles.RESULT}
 OK = "OK"
-NO_ANSWER = "There is no answer for these inputs."
+NO_ANSWER = "No answer can be shown for these inputs."
 
 
 @dataclass
@@ -49,7 +50,8 @@ class Page:
         self._headings: dict[Row, int] = {}  # with the columns that each one's rule runs across
 
         self.put(self.add_row(40), 0, title, styles.TITLE)
-        self.put(self.add_row(), 0, subtitle, styles.SUBTITLE)
+        self._subtitle = self.put(self.add_row(), 0, subtitle, styles.SUBTITLE)
+        self._example = ""
         self.banner = self.put(self.add_row(22), 0, None, styles.BANNER)
         self._free_from = len(self.rows)  # the first row with nothing to the right of its value
         self._findings: list[Row] = []
@@ -76,6 +78,10 @@ class Page:
     ) -> Cell:
         row.cells.append(Cell(self.name, row, column, content, style, number_format))
         return row.cells[-1]
+
+    def example(self, story: str) -> None:
+        """A subtitle that tells where the inputs come from, and goes once one is typed over."""
+        self._example = f"Example: {story}"
 
     def headline(self, text: Term, name: str | None = None, otherwise: Term = NO_ANSWER) -> Cell:
         """The answer, in one line at the top of the page whenever this is called."""
@@ -177,10 +183,18 @@ class Page:
         """Room to the right of the labelled lines added since the last table, text or chart."""
         return self._keep_space(2, height)
 
-    def complete(self) -> None:
+    def complete(self, *, is_live: bool) -> None:
         """Add the foot of the page, and give every row its place."""
+        cells = [cell for row in self.rows for cell in row.cells]
+        if is_live and any(cell.domain for cell in cells):
+            self._add_key()
         if self._rules:
-            self._add_foot()
+            self._add_check()
+        if self._example:
+            typed = [cell for cell in cells if cell.check is not None]
+            self._subtitle.content = xl.IF(unchanged(typed), self._example, "")
+        if not is_live:
+            _fix_inputs(cells)
         if self._findings:
             padding = [Row(6), Row(10)]
             for row in padding:
@@ -221,6 +235,8 @@ class Page:
 
     def _when_ready(self, text: Expr, otherwise: Term, unready: Term) -> Expr:
         """A sentence that gives way to plain words, and never shows an error."""
+        if others := [check for check in checks_of(text) if check is not self.ready]:
+            text = guarded(all_of(others), text)
         safe = xl.IFERROR(text, otherwise)
         return Unchecked(xl.IF(self.ready, safe, unready) if self._rules else safe)
 
@@ -235,14 +251,15 @@ class Page:
         self._free_from = len(self.rows)
         return self.spaces[-1]
 
-    def _add_foot(self) -> None:
+    def _add_key(self) -> None:
         self.add_row(2 * GAP)
         key = self.add_row(20)
         self.put(key, 0, "Key", styles.NOTE)
-        samples = {"Type here": styles.INPUT, "Working": styles.WORKING, "Result": styles.RESULT}
-        for column, (word, style) in enumerate(samples.items(), start=1):
+        for column, (word, style) in enumerate(KEY.items(), start=1):
             self.put(key, column, word, style.but(font_size=10))
 
+    def _add_check(self) -> None:
+        self.add_row(6)
         self.check.row = self.add_row(20)
         self.put(self.check.row, 0, "Check of the inputs", styles.NOTE)
         self.check.row.cells.append(self.check)
@@ -252,3 +269,10 @@ class Page:
     def _fill(self, row: Row, style: Style, columns: range) -> None:
         for column in columns:
             self.put(row, column, None, style)
+
+
+def _fix_inputs(cells: Sequence[Cell]) -> None:
+    """In a snapshot, nothing may invite typing."""
+    plain = {styles.INPUT: styles.WORKING, styles.TEXT_INPUT: styles.LABEL}
+    for cell in cells:
+        cell.style, cell.domain = plain.get(cell.style, cell.style), None

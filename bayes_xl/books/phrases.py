@@ -38,8 +38,13 @@ def a_probability(share: Expr) -> Expr:
 
 def between(lower: Expr, upper: Expr) -> Expr:
     """Such as "between 54.4% and 92.7%", with enough decimals to tell the two apart."""
-    decimals = xl.MAX(1, -1 - xl.INT(xl.LOG10(xl.MAX(upper - lower, 1e-7))))
+    decimals = decimals_for(lower, upper)
     return join("between ", percent(lower, decimals), " and ", percent(upper, decimals))
+
+
+def decimals_for(lower: Expr, upper: Expr) -> Expr:
+    """The decimals that percentages within this interval deserve."""
+    return xl.MAX(1, -1 - xl.INT(xl.LOG10(xl.MAX(upper - lower, 1e-7))))
 
 
 def typed_percent(share: Expr) -> Expr:

@@ -15,7 +15,6 @@ ROW_HEIGHT = 24  # pixels, like every size here
 GENERAL = "General"
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
-FINE_DECIMAL = "[<-0.0001]-0.0000;[<0.0001]0.00E+00;#,##0.0000"
 ANY_SIZE = "[=0]0;[<0.001]0.00E+00;#,##0.000#"  # for numbers that are not negative
 PERCENT = "[<0.001]0.000%;[>0.999]0.000%;0.0%"
 CHANCE = "[<0.001]0.000%;[>=0.999]0.000%;0.0%"  # a probability that is 0 or 1 only by rounding
@@ -79,7 +78,7 @@ class Formats:
 
         A number format holds only two conditions, so the others are conditional formats.
         """
-        rules = [(0, 0, "0%"), (1, 1, "0%")] if exact_ends else []
+        rules = [(0.0, 0.0, "0%"), (1.0, 1.0, "0%")] if exact_ends else []
         rules += [(0, 0.00000999, '"<0.001%"'), (0.99999001, 1, '">99.999%"')]
         for low, high, number_format in rules:
             rule = {"type": "cell", "criteria": "between", "minimum": low, "maximum": high}

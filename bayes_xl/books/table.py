@@ -62,7 +62,10 @@ class Table:
         for cell in column.cells:
             cell.domain, cell.check = domain, self._ready
 
-        entries, advice = column.all, f'Each entry under "{header}" must be {domain.wording}.'
+        entries, advice = (
+            column.all,
+            f'Each entry under "{" ".join(header.split())}" must be {domain.wording}.',
+        )
         has_spare_rows = len(values) < column.size
         expected = xl.COUNTA(entries) if has_spare_rows else xl.ROWS(entries)
         self._require(count_valid(entries, domain).equals(expected), advice)
@@ -93,7 +96,8 @@ class Table:
         look = styles.LABEL_HEADER if on_left else styles.HEADER
         lines = 2
         if isinstance(header, str):  # broken early, so that neighbours do not run together
-            pieces = wrap(header, self._widths[index] // HEADER_LETTER, break_long_words=False)
+            letters = self._widths[index] // HEADER_LETTER
+            pieces = [piece for line in header.splitlines() for piece in wrap(line, letters)]
             header, lines = "\n".join(pieces), len(pieces)
         self._header.cells.append(Cell(self._sheet, self._header, index, header, look))
         self._header.height = max(self._header.height, 10 + HEADER_LINE * lines)

@@ -6,7 +6,14 @@ from bayes_xl.books.book import Book
 from bayes_xl.books.cells import Column
 from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
-from bayes_xl.books.phrases import percent, sentence, signed_percent, typed_percent
+from bayes_xl.books.phrases import (
+    SMALLEST_SHOWN,
+    number,
+    percent,
+    sentence,
+    signed_percent,
+    typed_percent,
+)
 from bayes_xl.books.styles import (
     CHANCE,
     COUNT,
@@ -161,7 +168,7 @@ def _chart(page: Page, workings: Page, arms: Arms) -> None:
         heights = curves.height(beta_below(alpha.cells[place], beta.cells[place]))
         curves.add_heights(name, xl.IF(in_use, heights, ""), colour, dashed=False)
         row = page.add_row()
-        page.put(row, 0, name, TEXT.but(align="right"))
+        page.put(row, 0, xl.IF(in_use, name, ""), TEXT.but(align="right"))
         page.put(
             row, 1, xl.IF(in_use, "●", ""), TEXT.but(font_color=colour, font_size=14, indent=1)
         )
@@ -218,7 +225,7 @@ def _decision(page: Page, workings: Page, arms: Arms, level: Expr, lower_is_bett
     )
     cost = sentence(
         "Choosing it now gives up {loss} percentage points on average.",
-        loss=xl.FIXED(100 * loss, 3),
+        loss=xl.IF(loss < SMALLEST_SHOWN, "less than 0.001", number(100 * loss, 2)),
     )
     page.finding(xl.IF(rivals > 0, "", cost))
 

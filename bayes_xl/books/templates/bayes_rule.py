@@ -52,11 +52,9 @@ def lay_out(book: Book, workings: Page) -> None:
 
 
 def _calculator(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Calculator",
-        "How much should the evidence change your mind?",
-        "Example: you pick a fair coin or one with 75% tails, toss it, and get tails. "
-        "Is it the biased one?",
+    page = book.page("Calculator", "How much should the evidence change your mind?")
+    page.example(
+        "you pick a fair coin or one with 75% tails, toss it, and get tails. Is it the biased one?"
     )
     page.heading("Your numbers")
     prior = ask_share(page, ("Probability of the hypothesis beforehand", 0.5, "Prior"), PROBABILITY)
@@ -74,7 +72,7 @@ def _calculator(book: Book, workings: Page) -> None:
     page.heading("Two routes to the chance of both")
     page.working("P(H given E) × P(E)", posterior * evidence, PERCENT)
     page.working("P(H) × P(E given H)", prior * if_true, PERCENT)
-    page.chart_beside(_before_and_after(workings, "The hypothesis", prior, posterior))
+    page.chart_beside(_before_and_after(workings, prior, posterior))
     page.note("H is the hypothesis and E the evidence. That the two routes agree is Bayes' rule.")
 
     page.headline(_from_to(prior, posterior), name="Answer", otherwise=IMPOSSIBLE)
@@ -82,11 +80,8 @@ def _calculator(book: Book, workings: Page) -> None:
 
 
 def _from_the_evidence(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Overall chance",
-        "The same, from the overall chance of the evidence",
-        "Example: you roll two dice, and the first shows a six. Is it a double six?",
-    )
+    page = book.page("Overall chance", "The same, from the overall chance of the evidence")
+    page.example("you roll two dice, and the first shows a six. Is it a double six?")
     page.heading("Your numbers")
     prior = ask_share(page, ("Probability of the hypothesis beforehand", 1 / 36, "OverallPrior"))
     if_true = ask_share(
@@ -109,10 +104,10 @@ def _from_the_evidence(book: Book, workings: Page) -> None:
     posterior = page.result(
         "Probability of the hypothesis now", rule, PERCENT, name="OverallPosterior"
     )
-    page.chart_beside(_before_and_after(workings, "The hypothesis, overall", prior, posterior))
+    page.chart_beside(_before_and_after(workings, prior, posterior))
     page.note(
-        "The overall chance is easily mistaken for the chance if the hypothesis is false. For the "
-        "dice they are 1/6 and 5/35: of the 35 rolls that are not a double six, 5 start with a six."
+        "The overall chance is easily mistaken for the chance if the hypothesis is false.",
+        "For two dice they are 1/6 and 5/35: 35 rolls are no double six, and 5 start with a six.",
     )
 
     page.headline(_from_to(prior, posterior), name="OverallAnswer", otherwise=IMPOSSIBLE)
@@ -121,11 +116,10 @@ def _from_the_evidence(book: Book, workings: Page) -> None:
 
 
 def _hypotheses(book: Book) -> None:
-    page = book.page(
-        "Several hypotheses",
-        "Which explanation is the most probable?",
-        "Example: a part has failed. Four suppliers send different shares of the parts, "
-        "with different failure rates.",
+    page = book.page("Several hypotheses", "Which explanation is the most probable?")
+    page.example(
+        "a part has failed. Four suppliers send different shares of the parts, "
+        "with different failure rates."
     )
     page.heading("Your hypotheses")
     table = page.table(6)
@@ -176,11 +170,10 @@ def _examples(book: Book) -> None:
         "Five classic problems, each solved by the same rule. H is the hypothesis, E the evidence.",
         widths=(270, 76, *[92] * 6, 100),
     )
-    page.headline("In every row, P(H given E) × P(E) equals P(H) × P(E given H).")
     page.heading("The problems")
     table = page.table(len(EXAMPLES))
     table.typed_labels("Problem", list(EXAMPLES))
-    headers = ("P(H)", "P(E given H)", "P(E given not H)")
+    headers = ("P(H)", "P(E given H)", "P(E given\nnot H)")
     prior, if_true, if_false = (
         table.inputs(header, values, PROBABILITY, PERCENT)
         for header, values in zip(headers, zip(*EXAMPLES.values(), strict=True), strict=True)
@@ -188,14 +181,15 @@ def _examples(book: Book) -> None:
     evidence = table.workings("P(E)", fn.BAYES_EVIDENCE(prior, if_true, if_false), PERCENT)
     posterior = table.results("P(H given E)", fn.BAYES_POSTERIOR(prior, if_true, if_false), PERCENT)
     table.results("Nearest fraction", posterior, FRACTION)
-    table.workings("P(H given E) × P(E)", posterior * evidence, PERCENT)
-    table.workings("P(H) × P(E given H)", prior * if_true, PERCENT)
+    table.workings("P(H given E)\n× P(E)", posterior * evidence, PERCENT)
+    table.workings("P(H) ×\nP(E given H)", prior * if_true, PERCENT)
     page.note(
         "Cards: 1 card in 52 is the ace of spades, and 25 of the other 51 are black. Among the "
         "four aces it is 1 in 4, and 1 of the other 3 is black.",
         "The die and the coin: you pick a fair one or a biased one, with even chances, and throw "
         "it once.",
     )
+    page.headline(sentence("In every row, P(H given E) × P(E) equals P(H) × P(E given H)."))
 
 
 def _prosecutor(book: Book, workings: Page) -> None:
@@ -238,10 +232,10 @@ def _from_to(prior: Expr, posterior: Expr) -> Expr:
     return sentence(wording, before=percent(prior), after=percent(posterior))
 
 
-def _before_and_after(workings: Page, subject: str, prior: Expr, posterior: Expr) -> Chart:
+def _before_and_after(workings: Page, prior: Expr, posterior: Expr) -> Chart:
     bars = [("Before", prior), ("After", posterior)]
     return comparison_chart(
-        workings, f"{subject}: before and after", bars, "Evidence", PROBABILITY_AXIS
+        workings, "The hypothesis, before and after", bars, "Evidence", PROBABILITY_AXIS
     )
 
 

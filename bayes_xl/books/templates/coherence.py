@@ -72,7 +72,7 @@ def _overlapping(book: Book, workings: Page) -> None:
     table.typed_labels("Ticket", ["A", "B", "A and B", "A or B"])
     prices = table.inputs("Price", [0.5, 0.4, 0.1, 0.9], PROBABILITY, PRICE, "OverlapPrice")
     payouts = {
-        outcome: table.inputs(f"Pays if {outcome[0].lower()}{outcome[1:]}", pays, PAYS)
+        outcome: table.inputs(f"Pays if\n{outcome[0].lower()}{outcome[1:]}", pays, PAYS)
         for outcome, pays in OVERLAPPING.items()
     }
     bets = fn.BAYES_DUTCH_BOOK(prices.all, Range(list(payouts.values())))

@@ -14,7 +14,8 @@ from bayes_xl.functions.declaration import Argument, Function
 from bayes_xl.functions.literals import literal
 from bayes_xl.functions.wizard import argument_help
 
-WIDTHS = (200, 130, 130, 130, 410)
+WIDTHS = (200, 130, 130, 130, 130, 280)
+WIDTHS_FOR_TEXT = {"Support": (130, 180, 130, 90, 470)}
 SIX_DECIMALS = "[>=0.0001]0.0#####;[<=-0.0001]-0.0#####;General"
 
 
@@ -22,16 +23,15 @@ def lay_out(book: Book, workings: Page) -> None:
     index = book.page(
         "Functions",
         "The bayes-xl functions",
-        "Each of the next sheets holds a family, with an example of every function to type over.",
+        "Each of the next sheets holds a family, with an example of every function.",
         widths=(220, 780),
     )
     answer = "bayes-xl " & fn.BAYES_VERSION() & f" has {len(FUNCTIONS)} functions."
     index.headline(answer, name="Answer", otherwise="The add-in is not loaded.")
     for family, functions in FAMILIES.items():
         index.heading(family)
-        page = book.page(
-            family, family, "Type over the yellow cells, and the results follow.", WIDTHS
-        )
+        widths = WIDTHS_FOR_TEXT.get(family, WIDTHS)
+        page = book.page(family, family, "Each function, with its help and an example.", widths)
         for function in functions:
             row = index.add_row()
             index.put(row, 0, function.name, RESULT.but(align="left"))
@@ -105,8 +105,8 @@ def _results(page: Page, function: Function, formula: Call) -> None:
         )
         return
 
-    if function.name == "BAYES_ERRORS":
-        sample = sample[:1]  # how many there are depends on what has been refused
+    if function.volatile:
+        sample = sample[:1]  # its length changes, and the layout must not
     entries = [f"Result for entry {entry}" for entry in range(1, len(sample) + 1)]
     if not function.entry_results:
         labels, headers = ["Result"], function.results

@@ -6,9 +6,9 @@ from bayes_xl.books.page import Page
 from bayes_xl.books.styles import COUNT, GENERAL, TYPED_PERCENT
 from bayes_xl.functions.domains import OPEN_PROBABILITY, SHAPE, Number
 
-WHOLE_COUNT = Number(0, 1e9, "a whole number from 0 to 1e9", whole=True)
-WEIGHTED_COUNT = Number(0, 1e9, "a number from 0 to 1e9")
-AT_LEAST_ONE = Number(1, 1e9, "a whole number from 1 to 1e9", whole=True)
+WHOLE_COUNT = Number(0, 1e9, "a whole number from 0 to a billion", whole=True)
+WEIGHTED_COUNT = Number(0, 1e9, "a number from 0 to a billion")
+AT_LEAST_ONE = Number(1, 1e9, "a whole number from 1 to a billion", whole=True)
 
 CONSTANT_RATE = "The trials share one rate, and their order tells you nothing."
 UNIFORM_PRIOR = (

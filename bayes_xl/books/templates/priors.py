@@ -80,9 +80,9 @@ def _choose(book: Book, workings: Page) -> None:
 
     page.heading("From two quantiles")
     low = ask_share(page, ("A lower rate", 0.3, "LowRate"))
-    below_low = ask_share(page, ("Your chance that it is below that", 0.5, "BelowLow"))
+    below_low = ask_share(page, ("Chance of being below the lower", 0.5, "BelowLow"))
     high = ask_share(page, ("A higher rate", 0.5, "HighRate"))
-    below_high = ask_share(page, ("Your chance that it is below that", 0.9, "BelowHigh"))
+    below_high = ask_share(page, ("Chance of being below the higher", 0.9, "BelowHigh"))
     page.require(
         xl.AND(low < high, below_low < below_high),
         "The higher rate must be above the lower, and have the higher chance.",
@@ -96,9 +96,7 @@ def _choose(book: Book, workings: Page) -> None:
     page.chart_beside(curves.chart("Rate", "Curves of the two priors."))
     page.note("Type alpha and beta into any other template as its prior.")
 
-    answer = (
-        "Expecting {mean} that firmly is like having seen {alpha} successes and {beta} failures."
-    )
+    answer = "Your opinion of {mean} is like having seen {alpha} successes and {beta} failures."
     page.headline(sentence(answer, mean=typed_percent(mean), **_as_counts(by_mean)), name="Answer")
     other = "Your two quantiles are like {alpha} successes and {beta} failures."
     page.finding(sentence(other, **_as_counts(by_quantiles)))
@@ -116,11 +114,8 @@ def _as_counts(prior: tuple[Expr, Expr]) -> dict[str, Expr]:
 
 
 def _mixture(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Mixture",
-        "A prior with two minds",
-        "Example: the rate is either near 20% or near 70%, and you do not know which.",
-    )
+    page = book.page("Mixture", "A prior with two minds")
+    page.example("the rate is either near 20% or near 70%, and you do not know which.")
     page.heading("Your data")
     counts = ask_counts(page, ("Successes", 6, "MixtureSuccesses"), ("Trials", 10, "MixtureTrials"))
     page.heading("The whole mixture")
@@ -140,7 +135,7 @@ def _mixture(book: Book, workings: Page) -> None:
     posterior = [
         table.workings("Alpha now", xl.INDEX(updated, table.position, 1)),
         table.workings("Beta now", xl.INDEX(updated, table.position, 2)),
-        table.results("Weight now", xl.INDEX(updated, table.position, 3), PERCENT),
+        table.results("Weight now", xl.INDEX(updated, table.position, 3), CHANCE),
     ]
     weights = posterior[-1]
     weights.name_cells("WeightNow1", "WeightNow2")
@@ -161,11 +156,8 @@ def _mixture(book: Book, workings: Page) -> None:
 
 
 def _sensitivity(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Sensitivity",
-        "Would a sceptic be convinced too?",
-        "Example: 12 of 15 patients improve, and you claim that the rate is above 50%.",
-    )
+    page = book.page("Sensitivity", "Would a sceptic be convinced too?")
+    page.example("12 of 15 patients improve, and you claim that the rate is above 50%.")
     page.heading("Your numbers")
     counts = ask_counts(page, ("Successes", 12, "Successes"), ("Trials", 15, "Trials"))
     threshold = ask_share(page, ("You claim that the rate is above", 0.5, "Threshold"))
@@ -217,11 +209,8 @@ def _sensitivity(book: Book, workings: Page) -> None:
 
 
 def _evidence(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Evidence",
-        "Which hypothesis predicted the data better?",
-        "Example: a coin lands heads 20 times in 60. Is it fair, or could its rate be anything?",
-    )
+    page = book.page("Evidence", "Which hypothesis predicted the data better?")
+    page.example("a coin lands heads 20 times in 60. Is it fair, or could its rate be anything?")
     page.heading("Your numbers")
     successes, trials = counts = ask_counts(
         page, ("Successes", 20, "EvidenceSuccesses"), ("Trials", 60, "EvidenceTrials")

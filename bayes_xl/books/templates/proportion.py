@@ -4,7 +4,15 @@ from bayes_xl.books.book import Book
 from bayes_xl.books.charts import Axis, Chart, Series
 from bayes_xl.books.formulas import Expr, fn, xl
 from bayes_xl.books.page import Page
-from bayes_xl.books.phrases import a_probability, between, count, percent, sentence, typed_percent
+from bayes_xl.books.phrases import (
+    a_probability,
+    between,
+    count,
+    decimals_for,
+    percent,
+    sentence,
+    typed_percent,
+)
 from bayes_xl.books.styles import (
     ANY_SIZE,
     BLUE,
@@ -69,11 +77,8 @@ def lay_out(book: Book, workings: Page) -> None:
 
 
 def _rate(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Rate",
-        "How high is the rate?",
-        "Example: 12 of 15 patients improve on a treatment. Does it help more than half?",
-    )
+    page = book.page("Rate", "How high is the rate?")
+    page.example("12 of 15 patients improve on a treatment. Does it help more than half?")
     page.heading("Your numbers")
     counts = ask_counts(
         page, ("Successes", 12, "Successes"), ("Trials", 15, "Trials"), WEIGHTED_COUNT
@@ -87,11 +92,11 @@ def _rate(book: Book, workings: Page) -> None:
     summary = fn.BETA_SUMMARY(*belief)
     tail = fn.BETA_PROB_GT(*belief, threshold)
     above = page.result("Probability above the threshold", tail, CHANCE, name="ProbabilityAbove")
-    mean = page.result("Mean", summary["mean"], PERCENT, name="Mean")
-    page.result("Median", summary["median"], PERCENT, name="Median")
+    mean = page.result("Mean", summary["mean"], FINE_PERCENT, name="Mean")
+    page.result("Median", summary["median"], FINE_PERCENT, name="Median")
     mode = xl.IF(xl.ISNUMBER(mean), xl.IFNA(summary["mode"], "none"), mean)
-    page.result("Most plausible rate (mode)", mode, PERCENT, name="Mode")
-    page.result("Standard deviation", summary["sd"], PERCENT, name="StandardDeviation")
+    page.result("Most plausible rate (mode)", mode, FINE_PERCENT, name="Mode")
+    page.result("Standard deviation", summary["sd"], FINE_PERCENT, name="StandardDeviation")
 
     likelihood = fn.BETA_UPDATE(1, 1, *counts).results
     extents = [beta_extent(*belief), beta_extent(*likelihood)]
@@ -109,6 +114,10 @@ def _rate(book: Book, workings: Page) -> None:
     upper = intervals.results("To", [kind["upper"] for kind in kinds], FINE_PERCENT)
     for column, end in ((lower, "Lower"), (upper, "Upper")):
         column.name_cells(end, f"Shortest{end}")
+    page.note(
+        "In the chart, the shaded area is the probability above the threshold. "
+        "With a flat prior, the likelihood and the posterior are the same curve."
+    )
 
     _predictions(page, workings, belief, mean, level)
 
@@ -116,8 +125,9 @@ def _rate(book: Book, workings: Page) -> None:
     terms = {"a_probability": a_probability(above), "threshold": typed_percent(threshold)}
     page.headline(sentence(answer, **terms), name="Answer")
     estimate = "The best estimate is {mean}, and with {level} probability the rate lies {ends}."
-    ends = between(lower.cells[0], upper.cells[0])
-    page.finding(sentence(estimate, mean=percent(mean), level=typed_percent(level), ends=ends))
+    ends = lower.cells[0], upper.cells[0]
+    best = percent(mean, decimals_for(*ends))
+    page.finding(sentence(estimate, mean=best, level=typed_percent(level), ends=between(*ends)))
 
 
 def _predictions(
@@ -127,7 +137,7 @@ def _predictions(
     future = ask_count(page, ("Future trials", 20, "FutureTrials"), AT_LEAST_ONE)
     target = ask_count(page, ("Successes you hope for", 15, "Target"))
     page.require(target <= future, '"Successes you hope for" cannot be more than "Future trials".')
-    page.result("Chance that the next one succeeds", mean, PERCENT, name="NextSuccess")
+    page.result("Chance that the next one succeeds", mean, FINE_PERCENT, name="NextSuccess")
     page.result("Expected successes", future * mean, DECIMAL, name="ExpectedSuccesses")
     enough = fn.BETA_PREDICT(*belief, target, future, "at least")
     page.result("Chance of at least as many as you hope", enough, CHANCE, name="TargetMet")
@@ -139,11 +149,8 @@ def _predictions(
 
 
 def _poll(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Poll",
-        "Is the candidate really ahead?",
-        "Example: a poll of 1,084 voters gives one of two candidates 51%.",
-    )
+    page = book.page("Poll", "Is the candidate really ahead?")
+    page.example("a poll of 1,084 voters gives one of two candidates 51%.")
     page.heading("The poll")
     share = ask_share(page, ("Reported share", 0.51, "PollShare"), PROBABILITY)
     size = ask_count(page, ("People asked", 1084, "PollSize"), AT_LEAST_ONE)
@@ -181,10 +188,9 @@ def _poll(book: Book, workings: Page) -> None:
 
 def _small_population(book: Book, workings: Page) -> None:
     page = book.page(
-        "Small population",
-        "What is left to infer when you have asked nearly everyone?",
-        "Example: 3 of the 12 lecturers in a department cycle to work.",
+        "Small population", "What is left to infer when you have asked nearly everyone?"
     )
+    page.example("3 of the 12 lecturers in a department cycle to work.")
     page.heading("Your numbers")
     found, asked = counts = ask_counts(
         page, ("People who said yes", 3, "Found"), ("People asked", 12, "Asked")
@@ -221,7 +227,11 @@ def _small_population(book: Book, workings: Page) -> None:
     counted = sentence(
         "You asked everyone: it is exactly {low} of {all}, with nothing to infer.", **terms
     )
-    inferred = sentence("Between {low} and {high} of the {all} would say yes.", **terms)
+    inferred = sentence(
+        "With {level} probability, {low} to {high} of the {all} would say yes.",
+        level=typed_percent(level),
+        **terms,
+    )
     page.headline(xl.IF(asked.equals(population), counted, inferred), name="GroupAnswer")
     wider = "Among all such people, the rate lies {ends}, with {level} probability."
     page.finding(sentence(wider, ends=between(lower, upper), level=typed_percent(level)))
@@ -258,10 +268,10 @@ def _grid(book: Book) -> None:
     log_kernel = table.workings("Log of the kernel", xl.IF(weight > 0, logarithm, ""), DECIMAL)
     relative = xl.IF(weight > 0, xl.EXP(log_kernel - xl.MAX(log_kernel.all)), 0)
     kernel = table.workings("Kernel over its peak", relative, ANY_SIZE)
-    posterior = table.results("Posterior", kernel / xl.SUM(kernel.all), FINE_PERCENT)
+    posterior = table.results("Posterior", kernel / xl.SUM(kernel.all), CHANCE)
     below, half = beta_below(*belief), 0.5 / GRID_POINTS
     band = below(xl.MIN(1, rate + half)) - below(xl.MAX(0, rate - half))
-    closed = table.workings("Closed form", band, FINE_PERCENT)
+    closed = table.workings("Closed form", band, CHANCE)
     mean.content = xl.SUMPRODUCT(rate.all, posterior.all)
 
     space.draw(

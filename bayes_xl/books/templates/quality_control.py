@@ -45,11 +45,10 @@ def lay_out(book: Book, workings: Page) -> None:
 
 
 def _inspection(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Inspection",
-        "How bad could the defect rate be?",
-        "Example: 25 items from a lot of 500 are inspected, and none is defective. "
-        "That does not make the rate 0.",
+    page = book.page("Inspection", "How bad could the defect rate be?")
+    page.example(
+        "25 items from a lot of 500 are inspected, and none is defective. "
+        "That does not make the rate 0."
     )
     page.heading("Your numbers")
     defects, inspected = counts = ask_counts(
@@ -89,11 +88,8 @@ def _inspection(book: Book, workings: Page) -> None:
 
 
 def _sample_size(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Sample size",
-        "How many items must you inspect?",
-        "Example: a customer wants you to be 95% sure that fewer than 1% of items are defective.",
-    )
+    page = book.page("Sample size", "How many items must you inspect?")
+    page.example("a customer wants you to be 95% sure that fewer than 1% of items are defective.")
     page.heading("Your numbers")
     target = ask_share(page, ("Defect rate to stay under", 0.01, "TargetRate"))
     confidence = ask_share(page, ("How sure you need to be", 0.95, "PlanConfidence"))
@@ -122,9 +118,9 @@ def _sample_size(book: Book, workings: Page) -> None:
     table = page.table(len(TARGETS))
     rates = table.inputs("Defect rate to stay under", TARGETS, OPEN_PROBABILITY, TYPED_PERCENT)
     for words, defects in DEFECTS_FOUND.items():
-        table.results(f"Process, {words}", size(rates, defects), COUNT)
+        table.results(f"Process,\n{words}", size(rates, defects), COUNT)
     for words, defects in DEFECTS_FOUND.items():
-        table.results(f"This lot, {words}", size(rates, defects, lot), COUNT)
+        table.results(f"This lot,\n{words}", size(rates, defects, lot), COUNT)
     page.note(f'"{NONE_ENOUGH}" means that no sample is enough, with that many defects in it.')
 
     answer = "To show a defect rate under {target}, inspect {n} items and find {defects}."

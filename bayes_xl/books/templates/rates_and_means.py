@@ -32,13 +32,11 @@ def lay_out(book: Book, workings: Page) -> None:
 
 
 def _failure_rate(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Failure rate",
-        "How often does the machine fail?",
-        "Example: it failed 7 times in 50 weeks. Similar machines led you to expect 2 in 10 weeks.",
-    )
+    page = book.page("Failure rate", "How often does the machine fail?")
+    page.example("it failed 7 times in 50 weeks. Similar machines led you to expect 2 in 10 weeks.")
     page.heading("Your numbers")
     unit = page.input("Unit of time", "week", None, name="TimeUnit")
+    page.require(xl.ISTEXT(unit), '"Unit of time" must be a word, such as hour or week.')
     failures = ask_count(page, ("Failures", 7, "Failures"))
     exposure = page.input("Time observed", 50, NON_NEGATIVE, name="Exposure")
     prior_shape = page.input("Prior: failures you expected", 2, SHAPE, name="PriorFailures")
@@ -75,11 +73,8 @@ def _failure_rate(book: Book, workings: Page) -> None:
 
 
 def _mean(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Mean",
-        "What is the true mean?",
-        "Example: 16 students average 175 cm in height. You expected 170, give or take 4.",
-    )
+    page = book.page("Mean", "What is the true mean?")
+    page.example("16 students average 175 cm in height. You expected 170, give or take 4.")
     page.heading("Your numbers")
     sample_mean = page.input("Mean of the sample", 175, REAL, name="SampleMean")
     size = ask_count(page, ("Size of the sample", 16, "SampleSize"), AT_LEAST_ONE)

@@ -31,7 +31,7 @@ from bayes_xl.books.templates.plots import ZERO_TO_ONE, Curves, beta_below, beta
 from bayes_xl.books.templates.template import Template
 from bayes_xl.functions.domains import Number
 
-IMAGINED = Number(0.001, 1e9, "from 0.001 to 1e9")
+IMAGINED = Number(0.001, 1e9, "from 0.001 to a billion")
 SUNRISES = {  # successes, trials, prior successes, prior trials
     "A week of sunrises": (7, 7, 1, 2),
     "A year of sunrises": (365, 365, 1, 2),
@@ -68,11 +68,8 @@ def _ask_imagined(
 
 
 def _next_time(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Next time",
-        "Will it happen again?",
-        "Example: you have seen the sun rise on 7 mornings out of 7, and know nothing else.",
-    )
+    page = book.page("Next time", "Will it happen again?")
+    page.example("you have seen the sun rise on 7 mornings out of 7, and know nothing else.")
     page.heading("What you have seen")
     successes, trials = ask_counts(page, ("Successes", 7, "Successes"), ("Trials", 7, "Trials"))
     page.heading("What you believed before")

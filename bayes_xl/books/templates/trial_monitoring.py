@@ -1,6 +1,9 @@
 """An interim look at a single-arm trial: is it on course to succeed?"""
 
+from dataclasses import dataclass
+
 from bayes_xl.books.book import Book
+from bayes_xl.books.cells import Column
 from bayes_xl.books.charts import Axis, Chart, Series
 from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
@@ -28,15 +31,75 @@ from bayes_xl.functions.domains import PROBABILITY
 
 ROWS_EACH_SIDE = 5  # of the stopping table, around the responses seen
 FUTILITY, EFFICACY, GO_ON = "Stop: futile", "Stop: success", "Continue"
+CHART_TITLE = "The chance of success, by responses so far"
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The inputs, and the rule that they make."""
+
+    responses: Expr
+    treated: Expr
+    planned: Expr
+    threshold: Expr
+    confidence: Expr
+    futile: Expr
+    assured: Expr
+    prior: tuple[Expr, Expr]
+
+    def chance_of_success(self, belief: tuple[Expr, ...]) -> Expr:
+        return fn.BETA_INTERIM(
+            *belief, self.planned - self.treated, self.threshold, self.confidence
+        )
+
+    def decision(self, chance: Expr) -> Expr:
+        stops = (chance < self.futile, FUTILITY), (chance > self.assured, EFFICACY)
+        return cases(*stops, otherwise=GO_ON)
 
 
 def lay_out(book: Book, workings: Page) -> None:
-    page = book.page(
-        "Interim look",
-        "Should the trial go on?",
-        "Example: 16 of the first 23 patients respond. "
-        "The trial succeeds if, after 40, you are 90% sure that the rate is above 60%.",
+    page = book.page("Interim look", "Should the trial go on?")
+    page.example(
+        "16 of the first 23 patients respond. "
+        "The trial succeeds if, after 40, you are 90% sure that the rate is above 60%."
     )
+    trial = _ask(page)
+
+    page.heading("Results")
+    belief = show_posterior(page, trial.prior, (trial.responses, trial.treated))
+    tail = fn.BETA_PROB_GT(*belief, trial.threshold)
+    now = page.result("Probability now that the rate beats it", tail, CHANCE, name="ProbabilityNow")
+    predicted = trial.chance_of_success(belief)
+    chance = page.result("Chance of success at the end", predicted, PERCENT, name="ChanceOfSuccess")
+    verdict = page.result("Decision", trial.decision(chance), name="Decision")
+    space = page.keep_space_beside()
+
+    workings.heading(CHART_TITLE)
+    counts, chances = _stopping_table(page, workings, trial)
+    space.draw(_chart(workings, trial, counts, chances))
+
+    answer = "{verdict}. There is {p} that the trial succeeds if it runs to {n} patients."
+    terms = {"verdict": verdict, "p": a_probability(chance), "n": count(trial.planned)}
+    page.headline(sentence(answer, **terms), name="Answer")
+    today = "Today, the probability that the response rate is above {threshold} is {p}."
+    page.finding(sentence(today, threshold=typed_percent(trial.threshold), p=percent(now)))
+
+    book.about(
+        "To decide, part of the way through a single-arm trial, whether to stop or to continue.",
+        method=[
+            "The chance of success is a predictive probability. It adds up the Beta-binomial "
+            "probabilities of all those results for the remaining patients that would leave you "
+            "sure enough that the response rate beats the threshold.",
+        ],
+        assumptions=[
+            "Later patients respond at the same rate as earlier ones.",
+            "The stopping limits were fixed before the trial. This workbook does not work out the "
+            "design's false-positive rate or power, which a protocol usually must state.",
+        ],
+    )
+
+
+def _ask(page: Page) -> Trial:
     page.heading("So far")
     responses, treated = ask_counts(
         page, ("Responses", 16, "Responses"), ("Patients treated", 23, "Treated")
@@ -54,82 +117,53 @@ def lay_out(book: Book, workings: Page) -> None:
     )
     page.require(futile < assured, "The lower stopping limit must be below the upper one.")
     prior = ask_prior(page, alpha=0.6, beta=0.4)
+    return Trial(responses, treated, planned, threshold, confidence, futile, assured, prior)
 
-    def chance_of_success(belief: tuple[Expr, ...]) -> Expr:
-        return fn.BETA_INTERIM(*belief, planned - treated, threshold, confidence)
 
-    def decision(chance: Expr) -> Expr:
-        return cases((chance < futile, FUTILITY), (chance > assured, EFFICACY), otherwise=GO_ON)
-
-    page.heading("Results")
-    belief = show_posterior(page, prior, (responses, treated))
-    tail = fn.BETA_PROB_GT(*belief, threshold)
-    now = page.result("Probability now that the rate beats it", tail, CHANCE, name="ProbabilityNow")
-    chance = page.result(
-        "Chance of success at the end", chance_of_success(belief), PERCENT, name="ChanceOfSuccess"
-    )
-    verdict = page.result("Decision", decision(chance), name="Decision")
-    space = page.keep_space_beside()
+def _stopping_table(page: Page, workings: Page, trial: Trial) -> tuple[Column, Column]:
+    """The counts around the one seen, and the chance of success from each."""
+    responses, treated = trial.responses, trial.treated
+    spacing = xl.MAX(1, xl.ROUND(xl.SQRT(treated) / ROWS_EACH_SIDE, 0))
+    step = workings.working("Responses between rows", spacing, COUNT)
+    rows_after = xl.MIN(ROWS_EACH_SIDE, xl.INT((treated - responses) / step))
+    rows_before = xl.MIN(xl.INT(responses / step), 2 * ROWS_EACH_SIDE - rows_after)
+    first = workings.working("Responses in the first row", responses - step * rows_before, COUNT)
 
     page.heading("Stopping table: had the responses so far been different")
-    title = "The chance of success, by responses so far"
-    workings.heading(title)
-    step = workings.working(
-        "Responses between rows", xl.MAX(1, xl.ROUND(xl.SQRT(treated) / ROWS_EACH_SIDE, 0)), COUNT
-    )
-    rows_after = xl.MIN(ROWS_EACH_SIDE, xl.INT((treated - responses) / step))
-    first = responses - step * xl.MIN(xl.INT(responses / step), 2 * ROWS_EACH_SIDE - rows_after)
-    first = workings.working("Responses in the first row", first, COUNT)
     table = page.table(2 * ROWS_EACH_SIDE + 1)
     candidate = first + (table.position - 1) * step
-    seen = table.labels("Responses so far", xl.IF(candidate <= treated, candidate, ""), COUNT)
+    counts = table.labels("Responses so far", xl.IF(candidate <= treated, candidate, ""), COUNT)
 
     def if_possible(value: Expr) -> Expr:
-        return xl.IF(seen.equals(""), "", value)
+        return xl.IF(counts.equals(""), "", value)
 
-    would_be = fn.BETA_UPDATE(*prior, seen, treated).results
-    table.workings("Probability now", if_possible(fn.BETA_PROB_GT(*would_be, threshold)), CHANCE)
-    chances = table.results("Chance of success", if_possible(chance_of_success(would_be)), PERCENT)
-    table.results("Decision", if_possible(decision(chances)))
-
-    limits = workings.table(seen.size)
-    limits.labels("Row of the stopping table", limits.position)
-    lower, upper = (
-        limits.workings(FUTILITY, futile, PERCENT),
-        limits.workings(EFFICACY, assured, PERCENT),
+    belief = fn.BETA_UPDATE(*trial.prior, counts, treated).results
+    table.workings(
+        "Probability now", if_possible(fn.BETA_PROB_GT(*belief, trial.threshold)), CHANCE
     )
-    is_yours = xl.INDEX(seen.all, limits.position).equals(responses)
-    yours = limits.workings("Seen", xl.IF(is_yours, chance, 0), PERCENT)
+    chances = table.results(
+        "Chance of success", if_possible(trial.chance_of_success(belief)), PERCENT
+    )
+    table.results("Decision", if_possible(trial.decision(chances)))
+    return counts, chances
+
+
+def _chart(workings: Page, trial: Trial, counts: Column, chances: Column) -> Chart:
+    table = workings.table(counts.size)
+    row = table.labels("Row of the stopping table", table.position)
+    lower = table.workings(FUTILITY, trial.futile, PERCENT)
+    upper = table.workings(EFFICACY, trial.assured, PERCENT)
+    is_seen = xl.INDEX(counts.all, row).equals(trial.responses)
+    seen = table.workings("Seen", xl.IF(is_seen, xl.INDEX(chances.all, row), 0), PERCENT)
     series = [
-        Series("Other counts", seen.all, chances.all, GREY, options={"overlap": 100}),
-        Series("Seen", seen.all, yours.all),
-        Series("Success", seen.all, upper.all, GREEN, dashed=True, kind="line"),
-        Series("Futile", seen.all, lower.all, VERMILION, dashed=True, kind="line"),
+        Series("Other counts", counts.all, chances.all, GREY, options={"overlap": 100}),
+        Series("Seen", counts.all, seen.all),
+        Series("Success", counts.all, upper.all, GREEN, dashed=True, kind="line"),
+        Series("Futile", counts.all, lower.all, VERMILION, dashed=True, kind="line"),
     ]
     axes = Axis("Responses so far", COUNT), Axis("Chance of success", WHOLE_PERCENT, ZERO_TO_ONE)
     description = "Columns of the chance of success for each count, with the two stopping limits."
-    space.draw(Chart("column", title, *axes, series, description))
-
-    answer = "{verdict}. There is {p} that the trial succeeds if it runs to {n} patients."
-    page.headline(
-        sentence(answer, verdict=verdict, p=a_probability(chance), n=count(planned)), name="Answer"
-    )
-    today = "Today, the probability that the response rate is above {threshold} is {p}."
-    page.finding(sentence(today, threshold=typed_percent(threshold), p=percent(now)))
-
-    book.about(
-        "To decide, part of the way through a single-arm trial, whether to stop or to continue.",
-        method=[
-            "The chance of success is a predictive probability. It adds up the Beta-binomial "
-            "probabilities of all those results for the remaining patients that would leave you "
-            "sure enough that the response rate beats the threshold.",
-        ],
-        assumptions=[
-            "Later patients respond at the same rate as earlier ones.",
-            "The stopping limits were fixed before the trial. This workbook does not work out the "
-            "design's false-positive rate or power, which a protocol usually must state.",
-        ],
-    )
+    return Chart("column", CHART_TITLE, *axes, series, description)
 
 
 TEMPLATE = Template("trial-monitoring", "Should a trial stop early or go on?", lay_out)

@@ -1,0 +1,162 @@
+"""What every template must be like, and that the committed ones are up to date."""
+
+import re
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+from openpyxl.formula import Tokenizer
+
+from bayes_xl.books.styles import PALE_YELLOW
+from bayes_xl.functions import FUNCTIONS
+from bayes_xl.version import __version__
+from tests.templates import (
+    NAMES,
+    PORTABLE,
+    WORKBOOKS,
+    agrees,
+    built,
+    cells_of,
+    formula_of,
+    input_names,
+    named,
+    opened,
+)
+
+LIVE = [(name, "addin") for name in NAMES] + [(name, "portable") for name in PORTABLE]
+CHART_DESIGN = re.compile(
+    r"<c:(\w+Chart)>|<c:f>(.*?)<|<a:t>(.*?)<|<a:srgbClr val=\"(\w+)|formatCode=\"(.*?)\""
+    r"|<c:((?:min|max|logBase|majorUnit) val=\".*?\")|descr=\"(.*?)\"|<xdr:(?:row|col)>(\d+)"
+)
+
+
+def calls_in(workbook):
+    formulas = filter(None, map(formula_of, cells_of(workbook)))
+    return {call for formula in formulas for call in re.findall(r"([A-Z][\w.]*)\(", formula)}
+
+
+def drawings(data):
+    with ZipFile(BytesIO(data)) as package:
+        parts = [part for part in package.namelist() if re.search(r"(chart|drawing)\d+.xml$", part)]
+        return {part: package.read(part).decode() for part in sorted(parts)}
+
+
+def design(data):
+    """All that the layout code decides, and nothing of how a library spells it."""
+    workbook = opened(data)
+    parts = {name: defined.attr_text for name, defined in workbook.defined_names.items()}
+    parts |= {part: CHART_DESIGN.findall(xml) for part, xml in drawings(data).items()}
+    for place, sheet in enumerate(workbook):
+        parts[place] = (
+            sheet.title,
+            [column.width for column in sheet.column_dimensions.values()],
+            [row.height for row in sheet.row_dimensions.values()],
+            [(str(rule.sqref), rule.formula1) for rule in sheet.data_validations.dataValidation],
+            [
+                (str(area.sqref), [r.formula for r in area.rules])
+                for area in sheet.conditional_formatting
+            ],
+        )
+    for cell in cells_of(workbook):
+        font = cell.font.b, cell.font.sz, cell.font.color and cell.font.color.value
+        look = cell.number_format, cell.fill.fgColor.value, cell.alignment.horizontal, font
+        parts[cell.parent.title, cell.coordinate] = formula_of(cell), look
+    return parts
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_committed_workbook_is_up_to_date(name):
+    advice = "rebuild with: bayes-xl template all -o workbooks --force"
+    committed, fresh = (WORKBOOKS / f"{name}.xlsx").read_bytes(), built(name)
+    assert design(committed) == design(fresh), advice
+    old, new = (cells_of(opened(data, values=True)) for data in (committed, fresh))
+    for was, now in zip(old, new, strict=True):
+        assert agrees(was.value, now.value), f"{was}: {advice}"
+
+
+def test_no_other_workbook_is_committed():
+    assert {path.stem for path in WORKBOOKS.glob("*.xlsx")} == set(NAMES)
+
+
+@pytest.mark.parametrize(("name", "dialect"), LIVE)
+def test_every_formula_is_stored_with_a_value_that_is_no_error(name, dialect):
+    data = built(name, dialect)
+    for cell, stored in zip(cells_of(opened(data)), cells_of(opened(data, True)), strict=True):
+        assert stored.data_type != "e", cell
+        if formula := formula_of(cell):
+            may_be_empty_text = '""' in formula or re.fullmatch(r"=\$A\$\d+", formula)
+            assert stored.value is not None or may_be_empty_text, cell
+
+
+@pytest.mark.parametrize(("name", "dialect"), LIVE)
+def test_formulas_keep_within_excels_limits(name, dialect):
+    for formula in set(map(formula_of, cells_of(opened(built(name, dialect))))) - {None}:
+        assert len(formula) <= 8192
+        depth = 0
+        for token in Tokenizer(formula).items:
+            depth += {"OPEN": 1, "CLOSE": -1}.get(token.subtype, 0)
+            assert depth <= 64
+            assert token.subtype != "TEXT" or len(token.value) <= 255
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_dialect_calls_what_it_should(name):
+    calls = calls_in(opened(built(name)))
+    assert calls & set(FUNCTIONS) > {"BAYES_VERSION"}
+    assert not calls & {"OFFSET", "INDIRECT", "TEXT"}
+    assert not calls_in(opened(built(name, "values")))
+    if name in PORTABLE:
+        assert not calls_in(opened(built(name, "portable"))) & set(FUNCTIONS)
+
+
+def test_formulas_read_as_an_analyst_would_write_them():
+    addin, portable = (opened(built("proportion", dialect)) for dialect in ("addin", "portable"))
+    assert re.fullmatch(r"=BETA_PROB_GT\(\S+,Threshold\)", named(addin, "ProbabilityAbove").value)
+    assert "_xlfn.BETA.INV((1-Level)/2," in named(portable, "Lower").value
+    guard = "AND(Successes=12,Trials=15,Level=0.95,PriorAlpha=1,PriorBeta=1)"
+    assert named(portable, "ShortestLower").value.startswith(f"=IF({guard},0.568")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_sheets_follow_the_house_rules(name):
+    workbook = opened(built(name))
+    assert named(workbook, "Answer").parent is workbook.worksheets[0]
+    assert named(workbook, "Answer").row < 7
+    assert any(__version__ in str(row[0]) for row in workbook["About"].values)
+    for sheet in workbook:
+        assert sheet["A1"].data_type == "s"
+        assert not sheet.merged_cells.ranges
+        assert sheet.sheet_state == "visible"
+        assert sheet.sheet_properties.pageSetUpPr.fitToPage
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_typed_number_is_marked_and_validated(name):
+    workbook = opened(built(name))
+    typed = [
+        cell for cell in cells_of(workbook) if str(cell.fill.fgColor.rgb)[2:] == PALE_YELLOW[1:]
+    ]
+    assert {named(workbook, name) for name in input_names(workbook)} <= set(typed)
+    assert input_names(workbook)
+    for cell in typed:
+        assert cell.data_type != "f"
+        if cell.data_type == "n" and cell.number_format != "@":
+            rules = cell.parent.data_validations.dataValidation
+            assert any(cell.coordinate in rule.sqref for rule in rules), cell
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "functions"])
+def test_charts_have_titles_alt_text_and_their_cells_values(name):
+    data = built(name)
+    workbook = opened(data, True)
+    charts = [chart for sheet in workbook for chart in sheet._charts]
+    assert len(re.findall(r'descr="[^"]+"', "".join(drawings(data).values()))) == len(charts) > 0
+    titles = [xml.count("<c:title>") for part, xml in drawings(data).items() if "chart" in part]
+    assert set(titles) == {3}  # the chart's and each axis's
+    for chart in charts:
+        for series in (series for layer in chart._charts for series in layer.series):
+            source = (series.val or series.yVal).numRef
+            sheet, area = source.f.replace("$", "").replace("'", "").split("!")
+            cells = workbook[sheet][area if ":" in area else f"{area}:{area}"]
+            shown = [cell.value for (cell,) in cells if cell.value is not None]
+            assert [float(point.v) for point in source.numCache.pt] == pytest.approx(shown)

@@ -1,0 +1,312 @@
+"""The templates in a real spreadsheet: as they are, after edits, and after mistakes."""
+
+import re
+from math import sqrt
+
+import pytest
+from scipy import stats
+
+from bayes_xl.books.page import NO_ANSWER
+from tests import oracle
+from tests.templates import NAMES, PORTABLE, agrees, built, input_names, named, opened, saved
+
+MILLION = 1_000_000
+BANNER_ROW, HEADLINE_ROW = 3, 5
+CALCULATORS = [name for name in NAMES if name != "functions"]
+
+# The template, the inputs to type, and the results that must follow.
+EDITS = [
+    ("bayes-rule", {"Prior": 0.2, "IfTrue": 0.9, "IfFalse": 0.1}, {"Posterior": 9 / 13}),
+    (
+        "bayes-rule",
+        {"Prior": 0, "People": MILLION},
+        {"Posterior": 0, "InnocentIfMatch": 99.9999 / 100.9999},
+    ),
+    (
+        "bayes-rule",
+        {"OverallPrior": 0.25, "OverallEvidence": 0.25},
+        {"ImpliedIfFalse": 0, "OverallPosterior": 1},
+    ),
+    (
+        "bayes-rule",
+        {"Hypothesis6": "Abroad", "Weight6": 100, "Likelihood6": 0.077},
+        {"TopPosterior": 0.77, "HypothesesAnswer": "The most probable is Abroad, at 77.0%."},
+    ),
+    ("diagnostic-test", {"Prevalence": 0.1}, {"AfterPositive": 95 / 113, "FirstPositive": 0.113}),
+    (
+        "diagnostic-test",
+        {"SurveyPositives": 0, "SurveyTested": MILLION, "Negatives": 0},
+        {"TruePrevalence": 0.98 * (1 - 0.5 ** (1 / (MILLION + 1))) / 0.93},
+    ),
+    ("coherence", {"Price1": 0.1, "OverlapPrice4": 0.8}, {"SureLoss": 0.3, "OverlapSureLoss": 0}),
+    (
+        "coherence",
+        {"WithB1": 0.2, "WithB2": 0.2, "WithoutB1": 0.3, "WithoutB2": 0.3},
+        {"GivenB": 0.5, "GivenNotB": 0.5, "BothIfIndependent": 0.2},
+    ),
+    (
+        "succession",
+        {"Successes": 0, "FirmTrials": 100},
+        {"NextSuccess": 1 / 9, "FirmEstimate": 0.3},
+    ),
+    (
+        "succession",
+        {"Successes": MILLION, "Trials": MILLION},
+        {"Answer": "The probability of a success next time is more than 99.999%."},
+    ),
+    (
+        "proportion",
+        {"Successes": 0, "GridSuccesses": 0, "Found": 0},
+        {"ProbabilityAbove": 0.5**16, "Mode": 0},
+    ),
+    (
+        "proportion",
+        {"Successes": 0, "Trials": 0},
+        {"Upper": 0.975, "Mode": "none", "TargetMet": 6 / 21},
+    ),
+    (
+        "proportion",
+        {"Successes": 500_500, "Trials": MILLION, "FutureTrials": MILLION, "GridTrials": MILLION},
+        {
+            "ProbabilityAbove": stats.beta.sf(0.5, 500_501, 499_501),
+            "Answer": "There is an 84.1% probability that the rate is above 50%.",
+        },
+    ),
+    (
+        "proportion",
+        {"PollSize": MILLION, "PollShare": 0.5, "Population": 100},
+        {"Ahead": 0.5, "GroupUpper": 3 + stats.betabinom.ppf(0.975, 88, 4, 10)},
+    ),
+    (
+        "quality-control",
+        {"Defects": 2, "TargetRate": 0.05},
+        {"UpperBound": stats.beta.ppf(0.95, 3, 24), "ProcessSample": 58},
+    ),
+    (
+        "quality-control",
+        {"Inspected": MILLION, "LotSize": MILLION},
+        {"UpperBound": 1 - 0.05 ** (1 / (MILLION + 1)), "LotBound": 0},
+    ),
+    (
+        "priors",
+        {"Successes": 0, "MixtureSuccesses": 0, "EvidenceSuccesses": 0, "PriorSize": 100},
+        {"TippingPoint": 0, "BayesFactor": 2**60 / 61, "MeanAlpha": 25},
+    ),
+    (
+        "priors",
+        {
+            "Successes": 600_000,
+            "Trials": MILLION,
+            "MixtureTrials": MILLION,
+            "EvidenceTrials": MILLION,
+        },
+        {"WeightNow1": 1, "IfOpen": 1 / (MILLION + 1), "BayesFactor": "over 1E+300"},
+    ),
+    (
+        "ab-test",
+        {"Successes1": 0, "Trials1": 10, "Successes2": 200, "Successes3": 230},
+        {"Answer": "No winner yet: there are too few trials to tell the arms apart."},
+    ),
+    (
+        "ab-test",
+        {"ArmName10": "Last", "Successes10": 0, "Trials10": MILLION, "Better": "lower"},
+        {
+            "Answer": "Choose Last: the probability that it has the lowest rate "
+            "is more than 99.999%."
+        },
+    ),
+    (
+        "ab-test",
+        {"Successes3": None, "Trials3": None},
+        {
+            "Leader": "New headline",
+            "LeaderChance": float(oracle.prob_greater(319, 9683, 301, 9701)),
+        },
+    ),
+    ("trial-monitoring", {"Responses": 0}, {"ChanceOfSuccess": 0, "Decision": "Stop: futile"}),
+    (
+        "trial-monitoring",
+        {"Responses": 2, "Treated": 3},
+        {"ChanceOfSuccess": stats.betabinom.sf(25, 37, 2.6, 1.4)},
+    ),
+    (
+        "trial-monitoring",
+        {"Planned": MILLION, "Treated": MILLION, "Responses": 601_000},
+        {"ChanceOfSuccess": 1, "ProbabilityNow": stats.beta.sf(0.6, 601_000.6, 399_000.4)},
+    ),
+    (
+        "rates-and-means",
+        {"Failures": 0, "SampleMean": -30},
+        {"NoFailure": (60 / 64) ** 2, "TrueMean": 10},
+    ),
+    (
+        "rates-and-means",
+        {"Failures": MILLION, "Exposure": MILLION, "SampleSize": MILLION},
+        {
+            "RateUpper": stats.gamma.ppf(0.975, MILLION + 2) / (MILLION + 10),
+            "TrueMeanSd": 1 / sqrt(1 / 16 + MILLION / 64),
+        },
+    ),
+    (
+        "functions",
+        {"BETA_UPDATE_successes": 0, "LAPLACE_RULE_trials": MILLION, "BETA_PDF_transform": "odds"},
+        {
+            "BETA_UPDATE_result": 1,
+            "LAPLACE_RULE_result": 8 / (MILLION + 2),
+            "BETA_PDF_result": stats.betaprime.pdf(0.8, 13, 4),
+        },
+    ),
+]
+
+
+def shown(book, only=None):
+    """The values in Calc, bar the notes on the dialect and the refusals, which all books share."""
+    return {
+        (sheet, row, column): value
+        for sheet in book.sheet_names
+        if sheet not in ("Support", "About") and only in (None, sheet)
+        for row, values in enumerate(book.rows(sheet), start=1)
+        for column, value in enumerate(values, start=1)
+        if value is not None and row != BANNER_ROW
+    }
+
+
+def is_error(value):
+    return isinstance(value, str) and value.startswith(("#", "Err:"))
+
+
+def type_in(book, inputs):
+    for name, value in inputs.items():
+        book.set(name, value)
+
+
+def assert_fresh_or_withdrawn(portable, addin, only=None):
+    """Each cell of the portable workbook has the add-in's value, or none and a note on why."""
+    right = shown(addin, only)
+    for place, value in shown(portable, only).items():
+        if not agrees(value, right.get(place)):
+            assert value in ("#N/A", NO_ANSWER), (place, right[place])
+            assert place[0] == "Workings" or portable.get(f"'{place[0]}'!A{BANNER_ROW}"), place
+
+
+@pytest.mark.parametrize(
+    ("name", "dialect"),
+    [(name, "addin") for name in NAMES] + [(name, "portable") for name in PORTABLE],
+)
+def test_calc_arrives_at_the_stored_values(name, dialect, calc, calc_with_addin, tmp_path):
+    stored = opened(built(name, dialect), values=True)
+    with (calc_with_addin if dialect == "addin" else calc).open(
+        saved(name, dialect, tmp_path)
+    ) as book:
+        values = shown(book)
+        assert book.get(f"A{BANNER_ROW}") is None
+    assert len(values) > 80
+    for (sheet, row, column), value in values.items():
+        assert agrees(value, stored[sheet].cell(row, column).value), (sheet, row, column)
+
+
+@pytest.mark.parametrize(("name", "inputs", "results"), EDITS)
+def test_results_follow_edits(name, inputs, results, calc, calc_with_addin, tmp_path):
+    with calc_with_addin.open(saved(name, "addin", tmp_path)) as book:
+        type_in(book, inputs)
+        for result, expected in results.items():
+            assert agrees(book.get(result), expected), (result, book.get(result))
+        assert not {place: value for place, value in shown(book).items() if is_error(value)}
+        if name in PORTABLE:
+            with calc.open(saved(name, "portable", tmp_path)) as portable:
+                type_in(portable, inputs)
+                assert portable.get("Answer") == book.get("Answer")
+                assert_fresh_or_withdrawn(portable, book)
+
+
+@pytest.mark.parametrize("name", PORTABLE)
+def test_no_single_edit_leaves_a_portable_number_stale(name, calc, calc_with_addin, tmp_path):
+    with (
+        calc.open(saved(name, "portable", tmp_path)) as portable,
+        calc_with_addin.open(saved(name, "addin", tmp_path)) as addin,
+    ):
+        layout = opened(built(name))
+        for cell in input_names(layout):
+            old = addin.get(cell)
+            for book in portable, addin:
+                book.set(cell, old + 1 if old % 1 == 0 else old * 0.9)
+            assert_fresh_or_withdrawn(portable, addin, only=named(layout, cell).parent.title)
+            for book in portable, addin:
+                book.set(cell, old)
+
+
+@pytest.mark.parametrize(
+    ("name", "dialect"),
+    [(name, "addin") for name in CALCULATORS] + [(name, "portable") for name in PORTABLE],
+)
+def test_a_bad_input_is_named_and_gives_no_new_number(
+    name, dialect, calc, calc_with_addin, tmp_path
+):
+    layout = opened(built(name, dialect))
+    with (calc_with_addin if dialect == "addin" else calc).open(
+        saved(name, dialect, tmp_path)
+    ) as book:
+        before = shown(book)
+        for cell in input_names(layout):
+            old, sheet = book.get(cell), named(layout, cell).parent.title
+            for mistake in (None, "many"):
+                book.set(cell, mistake)
+                assert re.search("must be|Fill in", book.get(f"'{sheet}'!A{HEADLINE_ROW}")), cell
+                for place, value in shown(book, only=sheet).items():
+                    assert isinstance(value, str) or agrees(value, before[place]), (cell, place)
+            book.set(cell, old)
+
+
+def test_the_examples_story_goes_with_its_numbers(calc, tmp_path):
+    with calc.open(saved("proportion", "portable", tmp_path)) as book:
+        assert "12 of 15 patients" in book.get("A2")
+        book.set("Trials", 20)
+        assert book.get("A2") is None
+
+
+def test_a_blank_argument_is_not_zero_in_the_function_examples(calc_with_addin, tmp_path):
+    with calc_with_addin.open(saved("functions", "addin", tmp_path)) as book:
+        book.blank("BETA_PROB_GT_threshold")
+        assert book.get("BETA_PROB_GT_result") == "#N/A"
+
+
+@pytest.mark.parametrize("dialect", ["addin", "portable"])
+@pytest.mark.parametrize(
+    ("successes", "trials"), [(0, 15), (0, MILLION), (31_416, MILLION), (MILLION, MILLION)]
+)
+def test_the_chart_shows_the_peak(successes, trials, dialect, calc, calc_with_addin, tmp_path):
+    path = saved("proportion", dialect, tmp_path)
+    with (calc_with_addin if dialect == "addin" else calc).open(path) as book:
+        type_in(book, {"Successes": successes, "Trials": trials})
+        rows = book.rows("Workings")
+    top = next(place for place, row in enumerate(rows) if "Posterior" in row)
+    rates, heights = (
+        [row[rows[top].index(header)] for row in rows[top + 1 : top + 102]]
+        for header in ("Value", "Posterior")
+    )
+    step = rates[1] - rates[0]
+    assert rates[heights.index(max(heights))] == pytest.approx(successes / trials, abs=step)
+    assert sum(height > max(heights) / 20 for height in heights) > 20
+
+
+def test_arms_keep_their_results_through_a_sort_and_a_deletion(calc_with_addin, tmp_path):
+    first = named(opened(built("ab-test")), "ArmName1").row
+    with calc_with_addin.open(saved("ab-test", "addin", tmp_path)) as book:
+
+        def chances():
+            return {row[0]: row[6] for row in book.get(f"A{first}:K{first + 2}") if row[0]}
+
+        before = chances()
+        book.sort(f"A{first}:K{first + 2}", by="B", descending=True)
+        assert chances() == pytest.approx(before)
+        book.delete_rows("Test", first)
+        beats = float(oracle.prob_greater(319, 9683, 301, 9701))
+        assert chances() == pytest.approx({"New headline": beats, "Control": 1 - beats})
+        assert not any(map(is_error, shown(book).values()))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_banner_says_when_the_add_in_is_missing(name, calc, tmp_path):
+    with calc.open(saved(name, "addin", tmp_path)) as book:
+        assert "bayes-xl install" in book.get(f"A{BANNER_ROW}")
+        assert "%" not in book.get("Answer")

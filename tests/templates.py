@@ -1,0 +1,65 @@
+"""The template workbooks for tests: built once, and read back with openpyxl."""
+
+import math
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+
+import openpyxl
+
+from bayes_xl.books.formulas import Dialect
+from bayes_xl.books.templates import TEMPLATES
+from bayes_xl.books.writing import write_book
+
+WORKBOOKS = Path(__file__).parent.parent / "workbooks"
+NAMES = list(TEMPLATES)
+PORTABLE = [name for name, template in TEMPLATES.items() if template.portable]
+
+
+@cache
+def built(name, dialect="addin"):
+    """The bytes of a template."""
+    file = BytesIO()
+    write_book(TEMPLATES[name].book(Dialect(dialect)), file)
+    return file.getvalue()
+
+
+def saved(name, dialect, folder):
+    path = folder / f"{name}-{dialect}.xlsx"
+    path.write_bytes(built(name, dialect))
+    return path
+
+
+@cache
+def opened(data, values=False):
+    return openpyxl.load_workbook(BytesIO(data), data_only=values)
+
+
+def named(workbook, name):
+    """The cell that has a defined name."""
+    ((sheet, address),) = workbook.defined_names[name].destinations
+    return workbook[sheet.replace("''", "'")][address.replace("$", "")]
+
+
+def cells_of(workbook):
+    return [cell for sheet in workbook for row in sheet.iter_rows() for cell in row]
+
+
+def formula_of(cell):
+    """The cell's formula, or None."""
+    return getattr(cell.value, "text", cell.value) if cell.data_type == "f" else None
+
+
+def input_names(workbook):
+    """The defined names of the cells that hold a typed number."""
+    cells = {name: named(workbook, name) for name in workbook.defined_names}
+    return [
+        name for name, cell in cells.items() if cell.data_type == "n" and cell.value is not None
+    ]
+
+
+def agrees(value, expected):
+    """Whether two cells' values are the same, but for a number's last digits."""
+    if isinstance(value, int | float) and isinstance(expected, int | float):
+        return math.isclose(value, expected, rel_tol=1e-7, abs_tol=1e-9)
+    return value == expected
