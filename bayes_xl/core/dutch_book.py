@@ -3,8 +3,7 @@
 import numpy as np
 
 from bayes_xl.core.arrays import Floats
-
-ROUNDING = 1e-12  # decimal prices that sum to 1 miss it in binary by far less than this
+from bayes_xl.core.numerics.counts import TIE
 
 
 def partition_book(prices: Floats) -> tuple[float, Floats]:
@@ -13,7 +12,7 @@ def partition_book(prices: Floats) -> tuple[float, Floats]:
     All the tickets together are worth 1: buy them all if they cost more, and sell if less.
     """
     excess = float(prices.sum() - 1)
-    return _tidy(abs(excess), np.full(len(prices), np.sign(excess)))
+    return _unless_coherent(abs(excess), np.full(len(prices), np.sign(excess)))
 
 
 def dutch_book(prices: Floats, payoffs: Floats) -> tuple[float, Floats]:
@@ -36,8 +35,9 @@ def dutch_book(prices: Floats, payoffs: Floats) -> tuple[float, Floats]:
     if not solution.success:
         return np.nan, np.full(tickets, np.nan)
     stakes = solution.x[:-1].clip(-1, 1)
-    return _tidy(float((losses @ stakes).min()), stakes)
+    return _unless_coherent(float((losses @ stakes).min()), stakes)
 
 
-def _tidy(loss: float, stakes: Floats) -> tuple[float, Floats]:
-    return (loss, stakes) if loss > ROUNDING else (0.0, np.zeros(len(stakes)))
+def _unless_coherent(loss: float, stakes: Floats) -> tuple[float, Floats]:
+    """No bets where the loss is only what decimal prices lose in binary."""
+    return (loss, stakes) if loss > TIE else (0.0, np.zeros(len(stakes)))

@@ -1,8 +1,10 @@
-"""Bayes' rule: one hypothesis, repeated tests, several hypotheses, and coherent prices."""
+"""Bayes' rule: one hypothesis or several, repeated tests, coherent prices, and prevalence."""
 
 from bayes_xl.core import bayes_rule as rule
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.dutch_book import dutch_book, partition_book
+from bayes_xl.core.rate.prevalence import prevalence
+from bayes_xl.functions.arguments import LEVEL
 from bayes_xl.functions.declaration import Argument, Takes, declare
 from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, WHOLE, Number
 from bayes_xl.functions.refusals import NUM, Undefined, require
@@ -16,7 +18,7 @@ IMPOSSIBLE = Undefined(NUM, "the evidence is impossible: no hypothesis with a pr
 NATIVE_EVIDENCE = "{prior}*{p_if_true}+(1-{prior})*{p_if_false}"
 
 
-def require_informative_test(sensitivity: Floats, specificity: Floats) -> None:
+def _require_informative_test(sensitivity: Floats, specificity: Floats) -> None:
     advice = "with sensitivity it must sum to over 1; it is 1 minus the false-positive rate"
     require(sensitivity + specificity > 1, "specificity", advice)
 
@@ -59,7 +61,11 @@ def bayes_evidence(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Floa
     Argument("negatives", WHOLE, "How many results were negative", default=0),
     results=("posterior",),
     example=(0.001, 0.95, 0.98, 2),
-    undefined=Undefined(NUM, "these results are impossible, or too many to weigh exactly"),
+    undefined=Undefined(
+        NUM,
+        "these results are impossible under a prior, sensitivity or specificity of exactly 0 or 1, "
+        "or there are so many of both kinds that rounding would decide between them",
+    ),
 )
 def bayes_test(
     prior: Floats, sensitivity: Floats, specificity: Floats, positives: Floats, negatives: Floats
@@ -69,7 +75,7 @@ def bayes_test(
     The results are taken as independent, given the condition. Sensitivity and specificity must
     sum to more than 1.
     """
-    require_informative_test(sensitivity, specificity)
+    _require_informative_test(sensitivity, specificity)
     return rule.posterior_after_tests(prior, sensitivity, specificity, positives, negatives)
 
 
@@ -117,3 +123,25 @@ def bayes_dutch_book(prices: Floats, outcomes: Floats | None) -> tuple[float, Fl
     Without `outcomes`, exactly one of the tickets pays.
     """
     return partition_book(prices) if outcomes is None else dutch_book(prices, outcomes)
+
+
+@declare(
+    Argument("positives", NON_NEGATIVE, "How many of those tested were positive"),
+    Argument("tested", NON_NEGATIVE, "How many were tested"),
+    SENSITIVITY,
+    SPECIFICITY,
+    LEVEL,
+    results=("median", "lower", "upper"),
+    example=(6, 151, 0.964, 0.927),
+)
+def bayes_prevalence(
+    positives: Floats, tested: Floats, sensitivity: Floats, specificity: Floats, level: Floats
+) -> tuple[Floats, ...]:
+    """The median and the central interval of the true prevalence, from an imperfect test.
+
+    The prior is uniform, and sensitivity and specificity are taken as known. The results stay
+    between 0 and 1, even with fewer positives than false positives alone would explain.
+    """
+    require(positives <= tested, "positives", "it cannot exceed the number tested")
+    _require_informative_test(sensitivity, specificity)
+    return tuple(prevalence(positives, tested, sensitivity, specificity, level))

@@ -25,7 +25,7 @@ from bayes_xl.functions.refusals import NA, NUM, Undefined, require
 NATIVE_SIZE = "({alpha}+{beta})"
 
 
-def native_quantile(probability: str) -> str:
+def _native_quantile(probability: str) -> str:
     return "BETA.INV(" + probability + ",{alpha},{beta})"
 
 
@@ -104,7 +104,7 @@ def beta_prob_lt(belief: Belief, threshold: Floats) -> Floats:
     example=(13, 4, 0.05),
     native=(
         "IF(OR({probability}=0,{probability}=1),{probability},"
-        + native_quantile("{probability}")
+        + _native_quantile("{probability}")
         + ")",
     ),
 )
@@ -125,9 +125,9 @@ def beta_quantile(belief: Belief, probability: Floats) -> Floats:
     results=("lower", "upper"),
     example=(13, 4),
     native={
-        "central": (native_quantile("(1-{level})/2"), native_quantile("(1+{level})/2")),
-        "upper": ("0", native_quantile("{level}")),
-        "lower": (native_quantile("1-{level}"), "1"),
+        "central": (_native_quantile("(1-{level})/2"), _native_quantile("(1+{level})/2")),
+        "upper": ("0", _native_quantile("{level}")),
+        "lower": (_native_quantile("1-{level}"), "1"),
     },
     undefined=Undefined(NA, 'several intervals are equally short: use the kind "central"'),
 )
@@ -151,7 +151,7 @@ def beta_interval(belief: Belief, level: Floats, kind: str) -> tuple[Floats, Flo
     example=(13, 4),
     native=(
         "{alpha}/" + NATIVE_SIZE,
-        native_quantile("0.5"),
+        _native_quantile("0.5"),
         "IF(MIN({alpha},{beta})>1,({alpha}-1)/({alpha}+{beta}-2),"
         "IF(OR(MAX({alpha},{beta})<1,{alpha}={beta}),NA(),IF({alpha}<{beta},0,1)))",
         "SQRT({alpha}*{beta}/({alpha}+{beta}+1))/" + NATIVE_SIZE,

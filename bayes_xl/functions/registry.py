@@ -9,7 +9,6 @@ from bayes_xl.functions import (
     evidence,
     one_rate,
     planning,
-    prevalence,
     priors,
     support,
 )
@@ -22,7 +21,7 @@ def _declared_in(*modules: ModuleType) -> tuple[Function, ...]:
 
 
 FAMILIES = {
-    "Bayes' rule": _declared_in(bayes_rule, prevalence),
+    "Bayes' rule": _declared_in(bayes_rule),
     "One rate": _declared_in(one_rate),
     "Prediction and planning": _declared_in(planning),
     "Priors and evidence": _declared_in(priors, evidence),

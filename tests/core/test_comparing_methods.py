@@ -53,6 +53,14 @@ def test_the_expansion_is_close_for_large_counts(measure):
     assert abs(quantile - exact) < 1e-5 * per_score
 
 
+def test_the_start_for_mixtures_finds_the_right_bump():
+    """Of the top 2.5%, all is in the bump that holds 5%: the quantile is that bump's middle."""
+    first = Belief(np.array([[1e3], [6e3]]), np.array([[9e3], [4e3]]), np.array([[0.95], [0.05]]))
+    second, z = Belief.single(np.array([2e3]), np.array([8e3])), np.array([1.959963984540])
+    quantile, _ = approximate_quantile(first, second, z, Measure.DIFFERENCE)
+    assert quantile == pytest.approx(0.6 - 0.2, abs=1e-4)
+
+
 def test_groups_together_give_what_each_does_alone(table):
     alpha, beta = (shapes[:, :240].reshape(4, -1) for shapes in (table[::2], table[1::2]))
     alone = [best_of(a[:, None], b[:, None]) for a, b in zip(alpha.T, beta.T, strict=True)]

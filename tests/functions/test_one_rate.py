@@ -171,3 +171,10 @@ def test_the_spread_between_components_near_one_keeps_its_digits():
 )
 def test_densities_at_the_edges(arguments, expected):
     assert call("BETA_PDF", *arguments) == near(expected)
+
+
+def test_each_row_gets_the_hdi_of_its_own_level():
+    rising = [[1, 1, 1], [2, 1, 1]]  # P(rate > x) is 1 - (x + x^2) / 2
+    levels = [[0.625], [0.88], [0.625], [0.28]]
+    lower, upper = zip(*call("BETA_INTERVAL", rising, None, levels, "hdi"), strict=True)
+    assert (lower, upper) == (pytest.approx([0.5, 0.2, 0.5, 0.8], rel=1e-9), (1, 1, 1, 1))

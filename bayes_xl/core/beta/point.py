@@ -6,6 +6,8 @@ import numpy as np
 
 from bayes_xl.core.arrays import Bools, Floats, Indices
 
+NEAR_UNDERFLOW = 1e-290  # closer to 0 or 1 than this, only the logs keep their digits
+
 
 class Point(NamedTuple):
     """x, y = 1 - x, and their logs. The smaller of x and y is taken as exact.

@@ -9,14 +9,13 @@ from scipy.special import betainc, betaincc
 
 from bayes_xl.core.arrays import Floats, in_blocks
 from bayes_xl.core.beta.kernel import log_kernel, slope
-from bayes_xl.core.beta.point import Point
+from bayes_xl.core.beta.point import NEAR_UNDERFLOW, Point
 from bayes_xl.core.numerics.gauss import gauss_rule
 
 _NODES = 24
 _DEPTH = 36  # the rule ends where the kernel has fallen by e^-36, below a rounding error
 _SMOOTH_SHAPE = 20  # from here on, the rule is good to 1e-13 right up to the mean
 _FAR_LOG_KERNEL = -200  # below this it is for any shapes, and SciPy starts to underflow early
-_NEAR_UNDERFLOW = 1e-290
 
 
 def lower_tail(a: Floats, b: Floats, point: Point) -> Floats:
@@ -29,11 +28,6 @@ def upper_tail(a: Floats, b: Floats, point: Point) -> Floats:
     return lower_tail(b, a, point.mirrored())
 
 
-def log_upper_tail(a: Floats, b: Floats, point: Point) -> Floats:
-    """log P(X > x)."""
-    return log_lower_tail(b, a, point.mirrored())
-
-
 def log_lower_tail(a: Floats, b: Floats, point: Point, log_height: Floats | None = None) -> Floats:
     """log P(X < x), which never underflows. `log_height` is the log kernel, if it is at hand."""
     if log_height is None:
@@ -41,7 +35,7 @@ def log_lower_tail(a: Floats, b: Floats, point: Point, log_height: Floats | None
     by_rule = (
         (np.minimum(a, b) >= _SMOOTH_SHAPE)
         | (log_height < _FAR_LOG_KERNEL)
-        | (np.minimum(point.x, point.y) < _NEAR_UNDERFLOW)
+        | (np.minimum(point.x, point.y) < NEAR_UNDERFLOW)
     )
     log_tail = np.empty_like(log_height)
     if len(rows := np.flatnonzero(by_rule)):

@@ -11,9 +11,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bayes_xl.core.arrays import Bools, Floats, Indices
-from bayes_xl.core.beta.point import Point
-
-_NEAR_UNDERFLOW = 1e-290
+from bayes_xl.core.beta.point import NEAR_UNDERFLOW, Point
 
 
 class Measure(StrEnum):
@@ -50,7 +48,7 @@ class Stretch(NamedTuple):
         """gap + length share, and its log, which goes on where the sum underflows."""
         distance = gap + self.length * share
         log_distance = np.log(distance)
-        tiny = distance < _NEAR_UNDERFLOW
+        tiny = distance < NEAR_UNDERFLOW
         if np.count_nonzero(tiny):
             log_along = np.log(self.length) + log_share
             np.logaddexp(np.log(gap), log_along, out=log_distance, where=tiny)

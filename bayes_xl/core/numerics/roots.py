@@ -76,3 +76,19 @@ def find_root(
             last_value, last_move = last_value[left], last_move[left]
             earlier_move = earlier_move[left]
     return roots
+
+
+def with_slope(
+    excess: Callable[[Floats, Indices], Floats], step: Floats
+) -> Callable[[Floats, Indices], tuple[Floats, Floats]]:
+    """`excess` and its slope over each row's `step` back, for Newton's method.
+
+    Both points go into one call, which for a few rows costs no more than one. A slope that is right
+    to a thousandth gains three digits a step.
+    """
+
+    def value_and_slope(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
+        value, earlier = excess(np.append(t, t - step[rows]), np.tile(rows, 2)).reshape(2, -1)
+        return value, (value - earlier) / step[rows]
+
+    return value_and_slope

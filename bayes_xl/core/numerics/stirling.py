@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import digamma, gammaln
 
 from bayes_xl.core.arrays import Floats
 
@@ -18,6 +18,7 @@ LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 # B(2k) / (2k (2k - 1)), with B the Bernoulli numbers. From 10 on, the next term is under 3e-17.
 STIRLING_SERIES = (1 / 12, -1 / 360, 1 / 1260, -1 / 1680, 1 / 1188, -691 / 360360, 1 / 156)
+_DIGAMMA_SERIES = tuple((2 * k + 1) * term for k, term in enumerate(STIRLING_SERIES))
 _SERIES_FROM = 10
 
 # (atanh(v) - v) / v^3, in powers of v^2. Within 0.1 of 0 it gives the deviance to a rounding
@@ -43,6 +44,15 @@ def stirling_remainder(x: Floats) -> Floats:
     if np.count_nonzero(small):
         z = x[small]
         remainder[small] = gammaln(z) - (z - 0.5) * np.log(z) + z - LOG_ROOT_TWO_PI
+    return remainder
+
+
+def digamma_remainder(x: Floats) -> Floats:
+    """log x - 1 / (2 x) - digamma(x), which is minus the slope of Stirling's remainder."""
+    inverse_square = 1 / (x * x)
+    remainder: Floats = inverse_square * polynomial(_DIGAMMA_SERIES, inverse_square)
+    small = x < _SERIES_FROM
+    remainder[small] = np.log(x[small]) - 0.5 / x[small] - digamma(x[small])
     return remainder
 
 

@@ -20,21 +20,18 @@ group's posterior mean. The remainders favour a firmer prior, and the divergence
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import digamma, expit
+from scipy.special import expit
 
 from bayes_xl.core.arrays import Floats, Indices, in_blocks
 from bayes_xl.core.beta.table import table_shift
 from bayes_xl.core.numerics.roots import find_root
-from bayes_xl.core.numerics.stirling import STIRLING_SERIES, deviance, polynomial
+from bayes_xl.core.numerics.stirling import deviance, digamma_remainder
 from bayes_xl.core.numerics.tally import Tally
 from bayes_xl.core.rate.evidence import log_beta_binomial
 
 _ROUNDING = 2e-15  # of a sum here, relative to the size of its terms
 _FARTHEST_LOGIT = 600.0  # of a mean: beyond it, the smaller shape would underflow
 _MEAN_TOLERANCE = 1e-12
-# Stirling's series, differentiated. From 10 on, the next term is under 5e-17.
-_DIGAMMA_SERIES = tuple((2 * k + 1) * term for k, term in enumerate(STIRLING_SERIES))
-_SERIES_FROM = 10
 
 Term = Callable[[Floats, Floats], Floats]
 
@@ -117,16 +114,7 @@ def _leading_less_count(c: Floats, k: Floats) -> Floats:
 
 def _remainder(c: Floats, k: Floats) -> Floats:
     """D(c, k) less its leading term."""
-    return k / (c + k) / 2 + c * (_digamma_remainder(c) - _digamma_remainder(c + k))
-
-
-def _digamma_remainder(x: Floats) -> Floats:
-    """log x - 1 / (2 x) - digamma(x), which is about 1 / (12 x^2)."""
-    inverse_square = 1 / (x * x)
-    remainder: Floats = inverse_square * polynomial(_DIGAMMA_SERIES, inverse_square)
-    small = x[x < _SERIES_FROM]
-    remainder[x < _SERIES_FROM] = np.log(small) - 0.5 / small - digamma(small)
-    return remainder
+    return k / (c + k) / 2 + c * (digamma_remainder(c) - digamma_remainder(c + k))
 
 
 def _divergence(a: Floats, b: Floats, s: Floats, n: Floats) -> Floats:

@@ -11,15 +11,16 @@ from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.beta.point import Point
-from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
-from bayes_xl.core.numerics.roots import find_root
-from bayes_xl.core.priors.scores import PROMISE, normal_score, score_rounding
+from bayes_xl.core.limits import FIT_ERROR, LARGEST_SHAPE, SMALLEST_SHAPE
+from bayes_xl.core.numerics.roots import find_root, with_slope
+from bayes_xl.core.priors.scores import normal_score, score_rounding
 
 # The firmness lies between half the smaller shape and the whole of it. The searches reach a little
 # further than the limits, so an answer at the end of one is plainly outside them.
 _LOG_FIRMNESS = np.log(SMALLEST_SHAPE / 4), np.log(LARGEST_SHAPE * 2)
 _FARTHEST_CENTRE = np.log(LARGEST_SHAPE / SMALLEST_SHAPE) + 5
 _TOLERANCE = 1e-9  # in log firmness, and in standard deviations of the centre
+_SLOPE_STEP = 1e-4  # likewise
 
 
 def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple[Floats, Floats]:
@@ -41,13 +42,14 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
 
     low, high = (np.full_like(x1, end) for end in _LOG_FIRMNESS)
     if_normal = 2 * np.log((z2 - z1) / (second.logit - first.logit))
-    firmness = np.exp(find_root(excess, low, high, start=if_normal, tolerance=_TOLERANCE))
+    sloped = with_slope(excess, np.full_like(x1, _SLOPE_STEP))
+    firmness = np.exp(find_root(sloped, low, high, start=if_normal, tolerance=_TOLERANCE))
     centre = _centre(firmness, first, z1)
 
     # An error in the gap moves the firmness, and with it the centre's distance from the quantile.
     gap_error = (score_rounding(z1) + score_rounding(z2)) / (z2 - z1)
     error = gap_error * (2 + np.abs(centre - first.logit))
-    return _shapes(np.where(error < PROMISE, centre, np.nan), firmness)
+    return _shapes(np.where(error < FIT_ERROR, centre, np.nan), firmness)
 
 
 def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
@@ -64,10 +66,9 @@ def _centre(firmness: Floats, point: Point, z: Floats) -> Floats:
     low, high = np.clip(
         [point.logit - reach, point.logit + reach], -_FARTHEST_CENTRE, _FARTHEST_CENTRE
     )
-    tolerance = _TOLERANCE / np.sqrt(firmness + 1)
-    return find_root(
-        excess, low, high, start=point.logit - z / np.sqrt(firmness), tolerance=tolerance
-    )
+    sd, if_normal = 1 / np.sqrt(firmness + 1), point.logit - z / np.sqrt(firmness)
+    sloped = with_slope(excess, _SLOPE_STEP * sd)
+    return find_root(sloped, low, high, start=if_normal, tolerance=_TOLERANCE * sd)
 
 
 def _shapes(centre: Floats, firmness: Floats) -> tuple[Floats, Floats]:

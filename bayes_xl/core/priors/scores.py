@@ -7,7 +7,6 @@ from bayes_xl.core.arrays import Floats
 from bayes_xl.core.beta.point import Point
 from bayes_xl.core.beta.tails import log_lower_tail
 
-PROMISE = 1e-7  # where rounding could move a result by more than this share, it is withheld
 _ROUNDING = 1e-14  # of a score near 0; it grows with the score
 
 

@@ -17,14 +17,15 @@ from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.beta.point import Point
+from bayes_xl.core.limits import FIT_ERROR
 from bayes_xl.core.numerics.counts import reaching
 from bayes_xl.core.numerics.products import surplus
-from bayes_xl.core.numerics.roots import find_root
-from bayes_xl.core.priors.scores import PROMISE, normal_score, score_rounding
+from bayes_xl.core.numerics.roots import find_root, with_slope
+from bayes_xl.core.priors.scores import normal_score, score_rounding
 
 _WEAKEST, _FIRMEST = 1e-30, 1e300  # the first stands for no prior at all
 _TINIEST_SHAPE = 1e-60  # as good as 0 beside the weakest prior, and the tails are still sound
-_SLOPE_STEP = 1e-3  # in log w; a slope that is right to 1e-3 gains three digits a step
+_SLOPE_STEP = 1e-3  # in log w
 _TOLERANCE = 1e-8
 _FARTHEST_TARGET = 9  # no confidence below 1 has a larger normal score
 
@@ -47,12 +48,10 @@ def tipping_point(
 def _crossing(case: Floats, target: Floats) -> Floats:
     """Newton's method in log w, for the doubt's normal score to reach the target."""
 
-    def excess(log_size: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        sizes = np.exp(np.append(log_size, log_size - _SLOPE_STEP))
-        twice = np.tile(case[:, rows], 2)
-        score, earlier = _doubt(sizes, twice).reshape(2, -1)
-        return score - target[rows], (score - earlier) / _SLOPE_STEP
+    def doubt_above_target(log_size: Floats, rows: Indices) -> Floats:
+        return _doubt(np.exp(log_size), case[:, rows]) - target[rows]
 
+    excess = with_slope(doubt_above_target, np.full_like(target, _SLOPE_STEP))
     low, high = (np.full_like(target, np.log(end)) for end in (_WEAKEST, _FIRMEST))
     log_size = find_root(excess, low, high, start=_guess(case, target), tolerance=_TOLERANCE)
 
@@ -60,7 +59,7 @@ def _crossing(case: Floats, target: Floats) -> Floats:
     miss, gradient = excess(log_size, np.arange(len(size)))
     error = np.abs(miss) + score_rounding(target)
     error += np.minimum(*_score_errors(*_posterior(size, case), target))
-    return np.where(error < PROMISE * gradient, size, np.nan)
+    return np.where(error < FIT_ERROR * gradient, size, np.nan)
 
 
 def _guess(case: Floats, target: Floats) -> Floats:

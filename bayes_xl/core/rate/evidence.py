@@ -7,10 +7,10 @@ from bayes_xl.core.belief import Belief
 from bayes_xl.core.beta.kernel import drop, log_beta, log_peak
 from bayes_xl.core.beta.point import Point
 from bayes_xl.core.beta.table import log_beta_ratio
+from bayes_xl.core.limits import PROBABILITY_ERROR
 from bayes_xl.core.numerics.products import surplus
 
 _ROUNDING = 2e-15  # the relative error of a large log probability
-_PROMISE = 1e-9
 _LOG_FLOAT_RANGE = 746  # e to more than this overflows, and to less than minus this underflows
 _NEARLY_CERTAIN = -0.01  # a log probability above this would lose its digits in a difference
 _FIRST_FACTORS = 400  # after as many, Stirling's second term is under 2e-12 of the sum
@@ -35,7 +35,7 @@ def bayes_factor(prior: Belief, successes: Floats, trials: Floats, null_rate: Fl
 def is_blurred(first: Floats, second: Floats) -> Bools:
     """Whether two log probabilities are so large that their ratio, though a float, is inexact."""
     error = _ROUNDING * np.minimum(np.abs(first), np.abs(second))
-    return (error > _PROMISE) & (np.abs(first - second) < _LOG_FLOAT_RANGE + error)
+    return (error > PROBABILITY_ERROR) & (np.abs(first - second) < _LOG_FLOAT_RANGE + error)
 
 
 def log_beta_binomial(a: Floats, b: Floats, successes: Floats, trials: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayes_xl.core.arrays import Floats
+from bayes_xl.core.arrays import Bools, Floats
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.beta.point import Point
 from bayes_xl.core.beta.shortest import shortest_logits
@@ -34,14 +34,22 @@ def shortest_interval(belief: Belief, level: Floats) -> tuple[Floats, Floats]:
         a, b = belief.alpha[0], belief.beta[0]
         flat, ends = (a == 1) & (b == 1), shortest_logits(a, b, level)
     else:
-        flat, ends = np.zeros(len(level), bool), np.zeros((2, len(level)))
-        for row in range(len(level)):
-            mixture = Mixture(belief, row)
-            flat[row] = mixture.is_flat
-            if not flat[row]:
-                ends[:, row] = shortest_mixture_logits(mixture, level[row])
+        flat, ends = _of_mixtures(belief, level)
     lower, upper = Point.from_logit(ends).x
     return np.where(flat, (1 - level) / 2, lower), np.where(flat, (1 + level) / 2, upper)
+
+
+def _of_mixtures(belief: Belief, level: Floats) -> tuple[Bools, Floats]:
+    """Which rows are flat, and the others' logits. A search is slow, so like rows share one."""
+    questions = np.vstack([*belief, level])
+    _, rows, places = np.unique(questions, axis=1, return_index=True, return_inverse=True)
+    flat, ends = np.zeros(len(rows), bool), np.zeros((2, len(rows)))
+    for place, row in enumerate(rows):
+        mixture = Mixture(belief, row)
+        flat[place] = mixture.is_flat
+        if not mixture.is_flat:
+            ends[:, place] = shortest_mixture_logits(mixture, level[row])
+    return flat[places.ravel()], ends[:, places.ravel()]
 
 
 INTERVALS = {

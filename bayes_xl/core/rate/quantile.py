@@ -15,15 +15,15 @@ _LAST_STEP = 1e-8  # in standard deviations of the narrowest component; Newton's
 
 def quantile(belief: Belief, probability: Floats) -> Floats:
     """The rate with that probability below it."""
-    return Point.from_logit(quantile_logit(belief, probability)).x
+    return Point.from_logit(_quantile_logit(belief, probability)).x
 
 
 def upper_quantile(belief: Belief, probability: Floats) -> Floats:
     """The rate with that probability above it."""
-    return Point.from_logit(quantile_logit(belief.mirrored(), probability)).y
+    return Point.from_logit(_quantile_logit(belief.mirrored(), probability)).y
 
 
-def quantile_logit(belief: Belief, probability: Floats) -> Floats:
+def _quantile_logit(belief: Belief, probability: Floats) -> Floats:
     """The logit of `quantile`. A mixture's lies between those of its components."""
     if belief.is_single:
         return logit_quantile(belief.alpha[0], belief.beta[0], probability)

@@ -10,7 +10,7 @@ from bayes_xl.core.beta.kernel import log_kernel, log_peak, logit_at_drop
 from bayes_xl.core.beta.point import Point
 from bayes_xl.core.beta.quantile import logit_quantile
 from bayes_xl.core.beta.table import log_beta_ratio
-from bayes_xl.core.beta.tails import log_lower_tail, log_upper_tail
+from bayes_xl.core.beta.tails import log_lower_tail
 from tests import oracle
 
 SHAPES = [0.001, 0.5, 1, 19.5, 20, 1000, 1e12]
@@ -30,7 +30,8 @@ def test_log_tails_go_on_where_the_tails_and_the_rate_underflow(t):
     exact = np.array([[float(tail.log()) for tail in pair] for pair in tails])
     point = Point.from_logit(np.full_like(A, t))
     assert log_lower_tail(A, B, point) == pytest.approx(exact[:, 0], rel=1e-12, abs=1e-12)
-    assert log_upper_tail(A, B, point) == pytest.approx(exact[:, 1], rel=1e-12, abs=1e-12)
+    log_upper_tail = log_lower_tail(B, A, point.mirrored())
+    assert log_upper_tail == pytest.approx(exact[:, 1], rel=1e-12, abs=1e-12)
 
 
 @pytest.mark.parametrize("probability", [1e-300, 1e-9, 0.3, 0.5, 0.999])
