@@ -38,7 +38,7 @@ def _failure_rate(book: Book, workings: Page) -> None:
     unit = page.input("Unit of time", "week", None, name="TimeUnit")
     page.require(xl.ISTEXT(unit), '"Unit of time" must be a word, such as hour or week.')
     failures = ask_count(page, ("Failures", 7, "Failures"))
-    exposure = page.input("Time observed", 50, NON_NEGATIVE, name="Exposure")
+    exposure = page.input("Time observed", 50, POSITIVE, name="Exposure")
     prior_shape = page.input("Prior: failures you expected", 2, SHAPE, name="PriorFailures")
     prior_rate = page.input("Prior: in this much time", 10, POSITIVE, name="PriorExposure")
     ahead = page.input("Time to look ahead", 4, NON_NEGATIVE, name="TimeAhead")
