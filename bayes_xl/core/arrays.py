@@ -1,6 +1,7 @@
 """The array types that the core works on, and how it keeps large arrays in the cache."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ Bools = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 
 
-def in_blocks(size: int, compute: Callable[..., Floats], *per_row: Floats) -> Floats:
+def in_blocks(size: int, compute: Callable[..., Floats], *per_row: NDArray[Any]) -> Floats:
     """`compute(*per_row)`, run on `size` rows at a time. Rows are the last axis, in and out.
 
     This bounds the memory, and numpy is several times faster while its temporary arrays fit in
@@ -25,3 +26,9 @@ def in_blocks(size: int, compute: Callable[..., Floats], *per_row: Floats) -> Fl
     blocks = (slice(first, first + size) for first in range(0, rows, size))
     results = [compute(*(values[..., block] for values in per_row)) for block in blocks]
     return np.concatenate(results, axis=-1)
+
+
+def sum_in_order(terms: Floats) -> Floats:
+    """The sum over the first axis. Numpy's own would round a lone row unlike one among others."""
+    total: Floats = np.add.accumulate(terms)[-1]
+    return total

@@ -44,4 +44,4 @@ def partition_posterior(priors: Floats, likelihoods: Floats) -> Floats:
     relative = np.ascontiguousarray(likelihoods / likelihoods.max(axis=0))
     log_joint = np.log(priors) + np.log(relative).sum(axis=1)
     joint: Floats = np.exp(log_joint - log_joint.max())
-    return joint / joint.sum()
+    return joint / float(joint.sum())

@@ -50,7 +50,7 @@ class Entries:
 
     def _find_kept(self) -> Bools:
         lists = [o for o in self.operands if len(o.values) > 1] or self.operands
-        kept = np.count_nonzero(~np.hstack([o.cells.blank for o in lists]), axis=1) > 0
+        kept: Bools = np.count_nonzero(~np.hstack([o.cells.blank for o in lists]), axis=1) > 0
         first = kept.argmax()
         is_header = all((operand.faults[first] == Fault.TEXT).all() for operand in lists)
         if is_header and np.count_nonzero(kept) > 1:

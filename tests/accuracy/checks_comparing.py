@@ -57,7 +57,7 @@ def exact_beats(first, second, margin, measure):
     """For two mixtures, each a list of alpha, beta and weight."""
     if margin <= -1:
         return arb(1)
-    with ctx.workprec(ctx.prec + abs(math.frexp(margin)[1])):  # to hold 1 + margin
+    with ctx.workprec(ctx.prec + abs(math.frexp(margin)[1])):  # to hold 1 + a lift
         line = {"delta": margin} if measure == "difference" else {"ratio": 1 + arb(margin)}
         pairs = product(first, second)
         return sum(oracle.prob_greater(*x[:2], *y[:2], **line) * x[2] * y[2] for x, y in pairs)

@@ -15,7 +15,10 @@ _TRUSTED = 1e-10  # the relative error up to which the fast path's answer stands
 def prob_exceeds(alpha1: Floats, beta1: Floats, alpha2: Floats, beta2: Floats) -> Floats:
     """P(X > Y) for X ~ Beta(alpha1, beta1) and Y ~ Beta(alpha2, beta2)."""
     table = np.array([alpha1, beta1, alpha2, beta2])
-    probability = in_blocks(1024, _by_inversion, table)
+    if len(alpha1) == 1:  # arithmetic on scalars is ten times as quick as on arrays of one
+        probability = _by_inversion(table[:, 0])[None]
+    else:
+        probability = in_blocks(1024, _by_inversion, table)
     if len(rows := np.flatnonzero(np.isnan(probability))):
         probability[rows] = _by_staircase(table[:, rows])
     return probability
@@ -29,9 +32,9 @@ def _by_inversion(table: Floats) -> Floats:
     small = expected_counts(table).min(axis=0) < ENOUGH
     probability, error = invert(table + ENOUGH * small)
     if np.count_nonzero(small):
-        gained = gain(table[:, small], ENOUGH)
-        probability[small] -= gained.probability
-        error[small] += gained.error
+        gained = np.zeros((2, *small.shape))  # an estimate, and its error
+        gained[:, small] = gain(table[:, small], ENOUGH)
+        probability, error = probability - gained[0], error + gained[1]
     return np.where(error <= _TRUSTED * probability, np.minimum(probability, 1), np.nan)
 
 

@@ -13,7 +13,7 @@ table expects if the two rates are equal, and the integrand is a smooth bell, wh
 rule sums in a few nodes. The size of the answer is all in the factor M(s), so a far tail is as
 accurate as the middle.
 
-A `table` is a (4, rows) array of a, b, c and d.
+A `table` is a (4, rows) array of a, b, c and d, or for a lone row just those four.
 """
 
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayes_xl.core.arrays import Floats
+from bayes_xl.core.arrays import Floats, sum_in_order
 from bayes_xl.core.beta.table import table_shift
 from bayes_xl.core.numerics.stirling import (
     STIRLING_SERIES,
@@ -31,12 +31,12 @@ from bayes_xl.core.numerics.stirling import (
 )
 
 # Which way each count pushes Z.
-SIGNS = np.array([1.0, -1.0, -1.0, 1.0])[:, None]
+SIGNS = np.array([1.0, -1.0, -1.0, 1.0])
 
 # With no expected count below ENOUGH, the bell has died away by the last of these nodes, and these
 # terms give Stirling's remainder to 2e-15.
 ENOUGH = 20
-_NODES = np.arange(18)[:, None] + 0.5
+_NODES = np.arange(18) + 0.5
 _STIRLING_TERMS = 4
 
 _ROUNDING = 1e-13  # the relative error of the whole calculation, where the nodes are enough
@@ -51,7 +51,9 @@ def expected_counts(table: Floats) -> Floats:
     """Each cell's row total times its column total, over N."""
     a, b, c, d = table
     top, bottom, left, right = a + b, c + d, a + c, b + d
-    return np.array([top * left, top * right, bottom * left, bottom * right]) / (top + bottom)
+    products = np.array([top * left, top * right, bottom * left, bottom * right])
+    expected: Floats = products / (top + bottom)
+    return expected
 
 
 def invert(table: Floats) -> Estimate:
@@ -65,11 +67,11 @@ def invert(table: Floats) -> Estimate:
     side = np.where(saddle < 0, -1.0, 1.0)
     s, period = side * saddle, _period(expected)
     step = 2 * np.pi / period
-    w = _NODES * step
+    w = np.multiply.outer(_NODES, step)
     modulus, phase = _bell(expected, w)
     integrand = modulus * (s * np.cos(phase) + side * w * np.sin(phase)) / (s * s + w * w)
     distance = np.abs(log_ratio).sum(axis=0)
-    tail = height * integrand.sum(axis=0) * step / np.pi + _alias(s, period, distance)
+    tail = height * sum_in_order(integrand) * step / np.pi + _alias(s, period, distance)
     tail = np.fmin(np.fmax(tail, 0), height)  # Chernoff's bound holds even where the nodes fail
 
     unsummed = STIRLING_SERIES[_STIRLING_TERMS] / expected.min(axis=0) ** (2 * _STIRLING_TERMS + 1)
@@ -81,7 +83,8 @@ def invert(table: Floats) -> Estimate:
 def _log_height(table: Floats, expected: Floats, saddle: Floats, log_ratio: Floats) -> Floats:
     """log M at the saddle: the sum over cells of log Gamma(expected) - log Gamma(observed)."""
     of_expected, of_observed = stirling_remainder(np.array([expected, table]))
-    cells = of_expected - of_observed - log_ratio / 2 - deviance(table, SIGNS * saddle, log_ratio)
+    shortfall = np.multiply.outer(SIGNS, saddle)
+    cells = of_expected - of_observed - log_ratio / 2 - deviance(table, shortfall, log_ratio)
     total: Floats = cells.sum(axis=0)
     return total
 
@@ -126,11 +129,12 @@ def _bell(expected: Floats, w: Floats) -> tuple[Floats, Floats]:
     remainder = _remainder((1 - 1j * u) / (count * (1 + square)))
 
     real = (count - 0.5) * log_length - w * angle + remainder.real - _remainder(1 / count)
-    imaginary = w * log_length + count * angle_less_u - angle / 2 + remainder.imag
-    return np.exp(real.sum(axis=0)), (SIGNS[:, None] * imaginary).sum(axis=0)
+    of_a, of_b, of_c, of_d = w * log_length + count * angle_less_u - angle / 2 + remainder.imag
+    return np.exp(real.sum(axis=0)), of_a - of_b - of_c + of_d
 
 
 def _remainder(inverse: NDArray[Any]) -> NDArray[Any]:
     """Stirling's remainder of a real or complex z, from 1 / z."""
-    series: NDArray[Any] = polynomial(STIRLING_SERIES[:_STIRLING_TERMS], inverse * inverse)
-    return inverse * series
+    series = polynomial(STIRLING_SERIES[:_STIRLING_TERMS], inverse * inverse)
+    remainder: NDArray[Any] = inverse * series
+    return remainder

@@ -60,4 +60,5 @@ def _unless_ill_conditioned(first: Belief, second: Belief, line: Line) -> Floats
 
 
 def _is_sharp(belief: Belief) -> Bools:
-    return np.minimum(belief.alpha, belief.beta).max(axis=0) > _SHARP
+    smaller_shape: Floats = np.minimum(belief.alpha, belief.beta).max(axis=0)
+    return smaller_shape > _SHARP

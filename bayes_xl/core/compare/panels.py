@@ -7,30 +7,44 @@ import numpy as np
 from bayes_xl.core.arrays import Bools, Floats, Indices
 
 
+class Edges(NamedTuple):
+    """Points t along the lines, with the two tails there."""
+
+    t: Floats
+    second_below: Floats  # G
+    first_above: Floats  # S
+
+    def take(self, which: Bools | Indices) -> Self:
+        return type(self)(*(values[which] for values in self))
+
+    def followed_by(self, others: Self) -> Self:
+        return type(self)(*np.hstack([self, others]))
+
+
 class Panels(NamedTuple):
-    """Panels of many rows' lines. An edge is a (3, panels) array of t, G and S."""
+    """Panels of many rows' lines."""
 
     row: Indices
-    left: Floats
-    right: Floats
+    left: Edges
+    right: Edges
 
     @property
     def width(self) -> Floats:
-        return np.subtract(self.right[0], self.left[0])
+        return self.right.t - self.left.t
 
     @property
     def rise(self) -> Floats:
         """dG, the second rate's probability within the panel."""
-        return np.subtract(self.right[1], self.left[1])
+        return self.right.second_below - self.left.second_below
 
     @property
     def fall(self) -> Floats:
         """dS, the first rate's probability within the panel."""
-        return np.subtract(self.left[2], self.right[2])
+        return self.left.first_above - self.right.first_above
 
     @property
     def step(self) -> Floats:
-        return np.multiply(self.rise, self.right[2])
+        return self.rise * self.right.first_above
 
     @property
     def half_box(self) -> Floats:
@@ -47,14 +61,15 @@ class Panels(NamedTuple):
 
         Halfway is on the scale of asinh t, since all that happens in a very long panel is near 0.
         """
-        left, right, stride = self.left[0], self.right[0], stride[self.row]
+        left, right, stride = self.left.t, self.right.t, stride[self.row]
         halfway = np.sinh((np.arcsinh(left) + np.arcsinh(right)) / 2)
         outward = np.where(left == -np.inf, right - stride, left + stride)
-        return np.where(np.isfinite(halfway), halfway, outward)
+        middle: Floats = np.where(np.isfinite(halfway), halfway, outward)
+        return middle
 
-    def cut_at(self, middle: Floats) -> Self:
-        left, right = np.hstack([self.left, middle]), np.hstack([middle, self.right])
+    def cut_at(self, middle: Edges) -> Self:
+        left, right = self.left.followed_by(middle), middle.followed_by(self.right)
         return type(self)(np.tile(self.row, 2), left, right)
 
     def take(self, which: Bools | Indices) -> Self:
-        return type(self)(self.row[which], self.left[:, which], self.right[:, which])
+        return type(self)(self.row[which], self.left.take(which), self.right.take(which))

@@ -7,7 +7,7 @@ multiplies h by that cell's row total times its column total, over N times the c
 
 import numpy as np
 
-from bayes_xl.core.arrays import Floats
+from bayes_xl.core.arrays import Floats, sum_in_order
 from bayes_xl.core.beta.table import log_beta_ratio
 from bayes_xl.core.compare.inversion import SIGNS, Estimate
 
@@ -31,5 +31,5 @@ def gain(table: Floats, rounds: int) -> Estimate:
     # In logs, since h may start below the smallest float and still grow to matter.
     log_growth = np.log(row * column / (total * cell)).reshape(4 * rounds, len(a))
     log_h = np.vstack([log_beta_ratio(a, b, c, d), log_growth[:-1]]).cumsum(axis=0)
-    steps = (np.exp(log_h).reshape(cell.shape) / cell).sum(axis=0)
-    return Estimate((SIGNS * steps).sum(axis=0), _ROUNDING * steps.sum(axis=0))
+    steps = sum_in_order(np.exp(log_h).reshape(cell.shape) / cell)
+    return Estimate((SIGNS[:, None] * steps).sum(axis=0), _ROUNDING * steps.sum(axis=0))

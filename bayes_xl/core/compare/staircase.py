@@ -25,7 +25,7 @@ from bayes_xl.core.beta.point import Point
 from bayes_xl.core.compare.arm import Arm
 from bayes_xl.core.compare.cuts import distinct, grid_step
 from bayes_xl.core.compare.line import Line
-from bayes_xl.core.compare.panels import Panels
+from bayes_xl.core.compare.panels import Edges, Panels
 from bayes_xl.core.numerics.gauss import gauss_rule
 
 _NODES = 48  # one panel then holds the whole body of an ordinary Beta
@@ -89,9 +89,9 @@ def _area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
     return np.where(panels_used <= _MOST_PANELS, np.minimum(total, 1), np.nan)
 
 
-def _edges(x_arm: Arm, y_arm: Arm, row: Indices, t: Floats) -> Floats:
+def _edges(x_arm: Arm, y_arm: Arm, row: Indices, t: Floats) -> Edges:
     share = Point.from_logit(t)
-    return np.array([t, y_arm.take(row).prob_below(share), x_arm.take(row).prob_above(share)])
+    return Edges(t, y_arm.take(row).prob_below(share), x_arm.take(row).prob_above(share))
 
 
 def _first_panels(x_arm: Arm, y_arm: Arm, cuts: Floats) -> Panels:
@@ -99,8 +99,8 @@ def _first_panels(x_arm: Arm, y_arm: Arm, cuts: Floats) -> Panels:
     count, rows = cuts.shape
     row = np.tile(np.arange(rows), count + 1)
     inner = _edges(x_arm, y_arm, row[rows:], cuts.ravel())
-    first, last = _CORNERS[..., None].repeat(rows, axis=2)
-    return Panels(row, np.hstack([first, inner]), np.hstack([inner, last]))
+    first, last = (Edges(*corner) for corner in _CORNERS[..., None].repeat(rows, axis=2))
+    return Panels(row, first.followed_by(inner), inner.followed_by(last))
 
 
 def _first_cuts(x_arm: Arm, y_arm: Arm) -> Floats:
@@ -126,7 +126,7 @@ def _integrate(x_arm: Arm, y_arm: Arm, panels: Panels) -> Floats:
 
     def of_block(which: Indices) -> Floats:
         block = panels.take(which)
-        share = Point.from_logit(block.left[0, :, None] + np.outer(block.width, rule.nodes))
+        share = Point.from_logit(block.left.t[:, None] + np.outer(block.width, rule.nodes))
         f, g = (arm.take(block.row).density(share).T * block.width for arm in (x_arm, y_arm))
         wedge = rule.weights @ (f * (rule.cumulative @ g))
 
