@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayes_xl.core.arrays import Floats
-from bayes_xl.core.numerics.counts import TIE
+from bayes_xl.core.numerics.counts import TIE, whole_if_tied
 
 
 def partition_book(prices: Floats) -> tuple[float, Floats]:
@@ -34,7 +34,7 @@ def dutch_book(prices: Floats, payoffs: Floats) -> tuple[float, Floats]:
     )
     if not solution.success:
         return np.nan, np.full(tickets, np.nan)
-    stakes = solution.x[:-1].clip(-1, 1)
+    stakes = whole_if_tied(solution.x[:-1].clip(-1, 1))
     return _unless_coherent(float((losses @ stakes).min()), stakes)
 
 

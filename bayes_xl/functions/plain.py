@@ -2,7 +2,7 @@
 
 import inspect
 from collections import namedtuple
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -40,7 +40,7 @@ def python_function(function: Function) -> Callable[..., Any]:
         if isinstance(results, np.ndarray):
             return results
         names = function.results + function.entry_results
-        return results[0] if len(names) == 1 else _result_type(names)(*results)
+        return results[0] if len(names) == 1 else _named(names, results)
 
     plain.__name__ = plain.__qualname__ = function.name.lower()
     plain.__module__ = "bayes_xl"
@@ -62,10 +62,20 @@ def _signature(function: Function) -> inspect.Signature:
     return inspect.Signature(parameters)
 
 
+def _named(names: tuple[str, ...], results: Iterable[Any]) -> Any:
+    return _result_type(names)(*results)
+
+
 @cache
 def _result_type(names: tuple[str, ...]) -> Any:
     fields = [name.replace(" ", "_") for name in names]
-    return namedtuple("Result", fields)
+
+    class Result(namedtuple("Result", fields)):  # type: ignore[misc]
+        def __reduce__(self) -> tuple[Any, ...]:
+            """Pickle cannot find this class by name."""
+            return _named, (names, tuple(self))
+
+    return Result
 
 
 def _answer_arrays(function: Function, values: tuple[Any, ...]) -> Any:
@@ -110,7 +120,9 @@ def _answer_lists(function: Function, arrays: dict[str, Any]) -> list[Any]:
 
 
 def _as_array(value: Any) -> Any:
-    """A list's items keep their types, since numpy would make text of them all if one is."""
+    """A list's items keep their types, where numpy would make text of them all if one is."""
+    if isinstance(value, np.ma.MaskedArray):  # numpy would drop the mask
+        value = value.tolist()
     return np.asarray(value, object if isinstance(value, list | tuple) else None)
 
 

@@ -59,3 +59,8 @@ def test_no_data_leave_the_prior():
 
 def test_events_need_exposure():
     assert udfs.GAMMA_UPDATE(2, 1, 5, 0) == [["#NUM!", "#NUM!"]]
+
+
+def test_whole_stakes_are_exactly_whole():
+    book = udfs.BAYES_DUTCH_BOOK([[0.6], [0.6], [0.2]], [[1, 0], [0, 1], [1, 1]])
+    assert book == [[pytest.approx(1)], [1], [1], [-1]]

@@ -190,3 +190,8 @@ class TestBest:
         assert probability == close(np.full(1000, 0.001))
         assert loss == close(np.full(1000, 1000 / 1001 - 0.5))
         assert call("BETA_BEST", [[1, 1]] * 1001, None) == "#NUM!"
+
+
+def test_a_tiny_margin_counts_where_both_rates_crowd_against_one():
+    exact = float(oracle.prob_greater(2, 0.001, 3, 0.002, 1e-100))
+    assert call("BETA_PROB_BEATS", 2, 0.001, 3, 0.002, 1e-100) == pytest.approx(exact, rel=1e-9)

@@ -1,5 +1,6 @@
 import inspect
 import math
+import pickle
 import subprocess
 import sys
 
@@ -30,6 +31,10 @@ def test_arrays_broadcast_as_numpy_does():
 def test_several_results_have_names():
     interval = bayes_xl.beta_interval(1, 1, level=[0.5, 0.9])
     np.testing.assert_allclose([interval.lower, interval.upper], [[0.25, 0.05], [0.75, 0.95]])
+
+
+def test_results_can_pass_between_processes():
+    assert pickle.loads(pickle.dumps(bayes_xl.beta_update(1, 1, 2, 7))).beta == 6
 
 
 def test_a_posterior_passes_on_as_one_distribution():
@@ -71,6 +76,7 @@ def test_a_mode_that_does_not_exist_is_nan_beside_the_other_results():
         ("beta_interval", (13, 4, 0.9, "widest"), 'kind is "widest"'),
         ("laplace_rule", ([1, 9], 5), r"successes is 9: .* \(row 2\)"),
         ("laplace_rule", ([1, None], 5), "successes is blank"),
+        ("laplace_rule", (np.ma.array([1, 2], mask=[False, True]), 5), "successes is blank"),
         ("laplace_rule", (np.array([1, np.nan]), 5), "successes is not a number"),
         ("laplace_rule", ([1, 2], [3, 4, 5]), r"successes \(2,\), trials \(3,\)"),
         ("bayes_partition", ([1, -1], [1, 1]), "priors is -1"),
