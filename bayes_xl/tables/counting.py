@@ -4,10 +4,11 @@ import os
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
+from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.tables.exclusions import Exclusions
 from bayes_xl.tables.grid import Block
 from bayes_xl.tables.ledger import Ledger
-from bayes_xl.tables.model import MOST_RESULTS, Columns, CountOptions, Counts
+from bayes_xl.tables.model import Columns, CountOptions, Counts
 from bayes_xl.tables.presenting import present
 from bayes_xl.tables.roles import choose_columns, recognizer, require_consistent
 from bayes_xl.tables.scoring import CountScorer, Scored, Sums
@@ -95,10 +96,10 @@ class _Reading:
         self._tally.add(scored)
         if isinstance(self._scorer, SubjectScorer):
             self._scorer.name_failures(scored, self._ledger)
-        if len(self._tally) > MOST_RESULTS and self._columns.split_by is None:
+        if len(self._tally) > ROWS_BELOW_HEADER and self._columns.split_by is None:
             raise BayesError(
-                f"{self._table.path} gives more than the {MOST_RESULTS:,} results that a sheet "
-                "holds. Sum them into fewer with --group, or divide them with --split-by."
+                f"{self._table.path} gives more than the {ROWS_BELOW_HEADER:,} results that a "
+                "sheet holds. Sum them into fewer with --group, or divide them with --split-by."
             )
 
 

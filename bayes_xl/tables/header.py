@@ -6,11 +6,12 @@ from statistics import median_low
 from typing import NamedTuple
 
 from bayes_xl.tables.grid import Grid, Row
+from bayes_xl.tables.text import tidy
 
 # How many of the names that the caller looks for stand in a row.
 Recognizer = Callable[[Row], int]
 
-_COMMENT = re.compile(r"\s*#\s")
+_COMMENT = re.compile(r"\s*#(\s|$)")
 
 
 class Header(NamedTuple):
@@ -27,6 +28,12 @@ class Header(NamedTuple):
     @property
     def rows_below(self) -> list[Row]:
         return [row for row in self.grid.lead[self.position + 1 :] if extent(row)]
+
+    def is_repeated_by(self, row: Row) -> bool:
+        """Files that were joined end to end repeat it, after a byte-order mark or not."""
+        names = self.row[: extent(self.row)]
+        same_rest = len(names) > 1 and row[1 : len(names)] == names[1:]
+        return same_rest and tidy(row[0]) == tidy(names[0])
 
 
 def find_header(grid: Grid, recognize: Recognizer) -> Header | None:
@@ -63,5 +70,5 @@ def extent(row: Row) -> int:
 
 
 def is_comment(row: Row) -> bool:
-    """Whether the row is one cell that starts with "# "."""
+    """Whether the row is one cell that starts with "# ", or is just "#"."""
     return extent(row) == 1 and _COMMENT.match(row[0]) is not None

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 
 from bayes_xl.errors import BayesError
+from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.tables.grid import Block, Row
-from bayes_xl.tables.model import BLANK_LABEL, MOST_RESULTS, SkippedRow
+from bayes_xl.tables.model import BLANK_LABEL, SkippedRow
 from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import listed, plural, quoted, tidy
 
@@ -86,7 +87,9 @@ class Ledger:
     @property
     def is_overflowing(self) -> bool:
         """Whether there are so many bad rows that reading on would serve nobody."""
-        return len(self.whole.skipped) > (MOST_RESULTS if self._skip_invalid else _MOST_COUNTED)
+        return len(self.whole.skipped) > (
+            ROWS_BELOW_HEADER if self._skip_invalid else _MOST_COUNTED
+        )
 
     def require_good(self, has_results: bool) -> None:
         if self.whole.skipped and not (self._skip_invalid and has_results):

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 Integers = NDArray[np.int64]
 
 BLANK_LABEL = "(blank)"
-MOST_RESULTS = 1_048_575  # The rows of a sheet, less its header.
 
 
 @dataclass(frozen=True)

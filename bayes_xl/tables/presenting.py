@@ -8,8 +8,10 @@ from decimal import Decimal
 import numpy as np
 
 from bayes_xl.errors import BayesError
+from bayes_xl.limits import ROWS_BELOW_HEADER
+from bayes_xl.tables.label_checks import note_lookalikes, require_filled_down
 from bayes_xl.tables.ledger import Account, Ledger
-from bayes_xl.tables.model import BLANK_LABEL, MOST_RESULTS, Columns, Counts
+from bayes_xl.tables.model import BLANK_LABEL, Columns, Counts
 from bayes_xl.tables.numerals import readings
 from bayes_xl.tables.table import Table
 from bayes_xl.tables.tally import Results
@@ -30,15 +32,18 @@ def present(
         raise BayesError(f"{table.path}: the result that starts in row {row} has over 1e12 trials.")
 
     labels, notes = _useful_labels(table, columns, label_columns, results)
+    if columns.outcome is None or columns.count is not None:
+        for name in columns.keys:
+            require_filled_down(table, name, labels[name], results)
     names, results = list(labels), replace(results, labels=list(labels.values()))
-    whole = _counts(columns, names, results, ledger.whole, notes + table.notes())
+    whole = _counts(columns, names, results, ledger.whole, notes + table.notes)
     if columns.split_by is None:
         return whole
 
     places = defaultdict(list)
     for place, value in enumerate(whole.labels[columns.split_by]):
         places[value].append(place)
-    if max(len(places), *map(len, places.values())) > MOST_RESULTS:
+    if max(len(places), *map(len, places.values())) > ROWS_BELOW_HEADER:
         raise BayesError(f"Even when split, {table.path} gives more results than a sheet holds.")
     for value, own in places.items():
         part = results.take(np.array(own))
@@ -56,6 +61,7 @@ def _counts(
         by = f" by {listed(columns.keys)}" if columns.keys else ""
         own_notes.append(f"Summed {plural(rows, 'row')}{by}.")
     for name in columns.keys:
+        own_notes += note_lookalikes(name, labels[name])
         if "" in labels[name]:
             blank = np.array([not label for label in labels[name]])
             rows = int(results.rows_summed[blank].sum())

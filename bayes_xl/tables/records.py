@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
+from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.tables.grid import Row
 from bayes_xl.tables.ledger import skipped_in_words
-from bayes_xl.tables.model import MOST_RESULTS
 from bayes_xl.tables.table import Table, open_table
 from bayes_xl.tables.text import quoted, squash, tidy
 from bayes_xl.tables.total_labels import Claim, claim
@@ -28,11 +28,11 @@ class Records:
                 raise BayesError(f"{table.path}, {skipped_in_words(block.misfits[0])}.")
             self._rows += block.rows
             self.row_numbers += block.numbers.tolist()
-            if len(self) > MOST_RESULTS:
+            if len(self) > ROWS_BELOW_HEADER:
                 raise BayesError(f"{table.path} has more rows than a sheet holds.")
         if not self._rows:
             raise BayesError(f"{table.path} has no rows below its header.")
-        self.notes = tuple(table.notes())
+        self.notes = tuple(table.notes)
         if _ends_in_total(self._rows):
             self._rows.pop()
             self.notes += (f"Left out the total in row {self.row_numbers.pop()}.",)

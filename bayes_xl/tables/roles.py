@@ -15,14 +15,14 @@ _USUAL_NAMES = {
     "successes": """successes success conversions conversion converted clicks signups purchases
         orders defects defective defectives rejects errors events cases deaths died responders
         responses recovered improved cured positives positive hits wins passed passes churned
-        opens accepted admitted""",
+        opens accepted admitted transactions keyevents""",
     "trials": """trials attempts n total size samplesize sample samples visitors visits users
         sessions impressions views inspected tested tests checked sampled patients subjects
         participants enrolled treated customers respondents applicants sent games requests""",
     "failures": "failures failure failed fails misses losses negatives negative nonconversions",
 }
 _ROLE_OF = {name: role for role, names in _USUAL_NAMES.items() for name in names.split()}
-_FILLER = {"number", "no", "num", "n", "of", "count", "qty", "total", "unique", "units", "items"}
+_FILLER = re.compile("number|no|num|n|of|count|qty|sum|total|unique|units|items")
 
 
 def require_consistent(options: CountOptions) -> None:
@@ -116,4 +116,4 @@ def _usual_role(name: str) -> str | None:
     if "%" in name:
         return None
     words = re.findall(r"[^\W_]+", name.casefold())
-    return _ROLE_OF.get("".join([word for word in words if word not in _FILLER] or words))
+    return _ROLE_OF.get("".join([word for word in words if not _FILLER.fullmatch(word)] or words))

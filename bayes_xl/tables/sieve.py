@@ -1,6 +1,5 @@
 """Sorts the rows below a header into data, shifted rows, and what is no part of the table."""
 
-from collections.abc import Iterator
 from operator import itemgetter
 
 import numpy as np
@@ -8,14 +7,16 @@ import numpy as np
 from bayes_xl.tables.grid import Block, Row
 from bayes_xl.tables.header import Header, extent, is_comment
 from bayes_xl.tables.model import SkippedRow
-from bayes_xl.tables.text import plural, quoted, tidy
+from bayes_xl.tables.surroundings import Surroundings
+from bayes_xl.tables.text import plural, quoted
 
 
 class Sieve:
     """One pass over a table's rows. What is usual for a row is learnt from the first ones."""
 
-    def __init__(self, header: Header, allow_short_rows: bool) -> None:
-        self._header = header.row
+    def __init__(self, header: Header, surroundings: Surroundings, allow_short_rows: bool) -> None:
+        self._header, self._is_header = header.row, header.is_repeated_by
+        self._surroundings = surroundings
         self._separator = header.grid.separator
         self._width = width = extent(header.row)
         self._first = next(column for column, name in enumerate(header.row) if name.strip())
@@ -27,19 +28,12 @@ class Sieve:
         ends_vary = 3 * len(full) < 2 * len(lead) or any(extent(row) < width for row in full)
         self._shortest = 0 if allow_short_rows or ends_vary else width
         self._has_unnamed_column = all(extent(row) > width for row in lead)
-        self._after_gap = False
-        self._prose: list[tuple[int, Row]] = []
-
-    @property
-    def footnotes(self) -> list[int]:
-        """Once all rows have passed: those of lone lines of prose, set off below the table."""
-        return [number for number, _ in self._prose]
 
     def sift(self, first_number: int, rows: list[Row]) -> Block:
-        if not self._after_gap and self._are_plain(rows):
+        if self._surroundings.within_table and self._are_plain(rows):
             return Block(np.arange(first_number, first_number + len(rows), dtype=np.int64), rows)
         numbers, kept, misfits = [], [], []
-        for number, row in self._without_footnotes(first_number, rows):
+        for number, row in self._surroundings.own_rows(first_number, rows):
             if self._is_header(row) or ("#" in row[0] and is_comment(row)):
                 continue
             if len(row) != self._width and (why := self._shift(row)):
@@ -61,23 +55,6 @@ class Sieve:
         suspicious = self._header[self._first] in starts or "# " in joined or "\ufeff" in joined
         return not suspicious and all(map(str.strip, starts))
 
-    def _without_footnotes(self, first_number: int, rows: list[Row]) -> Iterator[tuple[int, Row]]:
-        """The rows that are not empty. Prose after a gap waits to see whether data follows."""
-        for number, row in enumerate(rows, first_number):
-            if not "".join(row).strip():
-                self._after_gap = True
-            elif self._after_gap and self._width > 1 and _is_prose(row):
-                self._prose.append((number, row))
-            else:
-                yield from self._prose
-                self._after_gap, self._prose = False, []
-                yield number, row
-
-    def _is_header(self, row: Row) -> bool:
-        """Files that were joined end to end repeat it, after a byte-order mark or not."""
-        header, width = self._header, self._width
-        return width > 1 and row[1:width] == header[1:width] and tidy(row[0]) == tidy(header[0])
-
     def _shift(self, row: Row) -> str | None:
         """The sign, if there is one, that a row's cells are not under their headers."""
         beyond = row[self._width].strip() if len(row) > self._width else ""
@@ -90,8 +67,3 @@ class Sieve:
         if beyond.isdecimal() and not self._has_unnamed_column:
             return f"{beyond} stands past the last header, so the row may have shifted"
         return None
-
-
-def _is_prose(row: Row) -> bool:
-    filled = [cell for cell in row if cell.strip()]
-    return len(filled) == 1 and (":" in filled[0] or len(filled[0].split()) > 2)

@@ -11,6 +11,7 @@ from bayes_xl.tables.delimited import delimited_grids
 from bayes_xl.tables.grid import Block, Row
 from bayes_xl.tables.header import Header, Recognizer, best_separator, extent, find_header
 from bayes_xl.tables.sieve import Sieve
+from bayes_xl.tables.surroundings import Surroundings
 from bayes_xl.tables.text import fold, listed, quoted, squash, tidy
 from bayes_xl.tables.workbook import is_workbook, sheet_grids
 
@@ -29,7 +30,7 @@ class Table:
             " ".join(tidy(name).split()) or f"Column {_letters(column)}"
             for column, name in enumerate(header.row[: extent(header.row)])
         ]
-        self._footnotes: list[int] = []
+        self.notes: list[str] = []  # What was passed over, once the rows have been read.
         self._header = header
 
     def find(self, name: str) -> int:
@@ -50,10 +51,6 @@ class Table:
         names = listed(map(quoted, self.names), most=40)
         return f"Its header, in row {self._header.position + 1}, has {names}."
 
-    def notes(self) -> list[str]:
-        """What was passed over below the table, once the rows have been read."""
-        return [f"Left out the footnote in row {number}." for number in self._footnotes]
-
     def is_named(self, column: int) -> bool:
         return bool(tidy(self._header.row[column]))
 
@@ -68,10 +65,11 @@ class Table:
         A row that is a cell short may have shifted. Where the caller reads the last column, and so
         would miss that cell, it is left to the caller.
         """
-        sieve = Sieve(self._header, last_cell_is_checked)
+        surroundings = Surroundings(self.path, self._header)
+        sieve = Sieve(self._header, surroundings, last_cell_is_checked)
         for first, rows in self._raw_blocks():
             yield sieve.sift(first, rows)
-        self._footnotes = sieve.footnotes
+        self.notes = surroundings.notes()
 
     def _raw_blocks(self) -> Iterator[tuple[int, list[Row]]]:
         source = self._header.grid.rows()

@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from bayes_xl.errors import BayesError
 from bayes_xl.tables.ledger import Ledger
 from bayes_xl.tables.scoring import Sums
 from bayes_xl.tables.suspects import Suspect
@@ -88,9 +89,19 @@ class Judge:
                 if add_up_together or self._adds_up(suspect, suspect.sums, least_rows=1):
                     self._leave_out([suspect])
                 else:
+                    self._require_no_hidden_subtotals(suspect)
                     others = f"{self._sums.successes:,} of {self._sums.trials:,}"
                     self._reject(suspect, f"{FALSE_TOTAL}: the other rows have {others}")
         return []
+
+    def _require_no_hidden_subtotals(self, total: Suspect) -> None:
+        """Skipping this total as a bad row would leave everything counted several times."""
+        times = self._sums.trials // max(1, total.sums.trials)
+        if times > 1 and self._sums == tuple(times * count for count in total.sums):
+            raise BayesError(
+                f"The rows add up to {times} times the total in row {total.number}, so some must "
+                "be subtotals. Delete those (in a pivot table: Design, Report Layout, Tabular Form)."
+            )
 
     def _pattern(self, suspect: Suspect) -> Hashable:
         kinds = [(claim(cell), bool(cell.strip())) for cell in suspect.row]

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bayes_xl.core.limits import LARGEST_SHAPE
 from bayes_xl.errors import BayesError
 from bayes_xl.tables.grid import Block, StoredNumber
 from bayes_xl.tables.model import Integers
@@ -23,7 +24,7 @@ from bayes_xl.tables.numerals import (
 from bayes_xl.tables.table import Table
 from bayes_xl.tables.text import is_error, quoted
 
-MOST_TRIALS = 10**12  # The largest shape that a Beta distribution may have.
+MOST_TRIALS = int(LARGEST_SHAPE)
 _SAFE_DIGITS = 12
 _SHAPE = str.maketrans("23456789", "11111111")  # Numbers of one shape show the same habits.
 _NO_MARKS = str.maketrans("", "", ".,'’ \xa0\u202f")

@@ -134,7 +134,7 @@ def test_a_part_holds_nothing_of_another(read):
 
 
 def test_more_results_than_a_sheet_holds_are_refused_before_the_end(read, monkeypatch):
-    monkeypatch.setattr("bayes_xl.tables.counting.MOST_RESULTS", 100)
+    monkeypatch.setattr("bayes_xl.tables.counting.ROWS_BELOW_HEADER", 100)
     with pytest.raises(BayesError, match="more than the 100 results"):
         read("site,wins,n / " + "A,1,9 / " * 5000 + '"never reached')
 
@@ -172,3 +172,10 @@ def test_subjects_sum_as_a_plain_count_does(tmp_path_factory, rows, block_rows):
         patch.setattr("bayes_xl.tables.table._BLOCK_ROWS", block_rows)
         counts = read_counts(path, CountOptions(outcome="won", group=("site",), arm="arm"))
     assert results(counts) == [(*key, rows.count((*key, "1")), n) for key, n in trials.items()]
+
+
+def test_labels_that_differ_only_in_case_are_mentioned(read):
+    counts = read("arm,wins,games / Control,1,9 / control,2,9 / New,3,9", arm="arm")
+    assert counts.notes == (
+        'arm has labels that look alike, and are kept apart: "Control" and "control".',
+    )

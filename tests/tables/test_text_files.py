@@ -128,6 +128,32 @@ def test_refusals(read, text, message):
         read(text)
 
 
+@pytest.mark.parametrize("title", ["", "# ---- / # / # Users by day / "])
+def test_a_table_of_another_shape_below_is_left_out(read, title):
+    counts = read(HEADER + f"North,12,1500 / South,3,25 /  / {title}Day,Users / 1,50 / 2,60")
+    assert results(counts) == TWO
+    assert counts.notes == (f"Left out the other table, which begins in row {8 if title else 5}.",)
+
+
+@pytest.mark.parametrize(
+    "below",
+    [
+        "# Start date: 20251201 / " + HEADER + "North,9,900",
+        "month,orders,stock / May,9,900",
+        "East,closed / West,9,900",
+    ],
+)
+def test_a_table_of_the_same_shape_below_is_never_mixed_in(read, below):
+    with pytest.raises(BayesError, match="a second table"):
+        read(HEADER + "North,12,1500 /  / " + below, group=("site",), skip_invalid=True)
+
+
+def test_empty_rows_alone_make_no_second_table(read):
+    assert results(read(HEADER + "North,12,1500 /  / " + HEADER + "South,3,25")) == TWO
+    double_spaced = "age,arm,won /  / 30,A,yes /  / ,B,no /  / 41,B,yes"
+    assert results(read(double_spaced, outcome="won", arm="arm")) == [("A", 1, 1), ("B", 1, 2)]
+
+
 def test_rows_may_leave_out_an_optional_last_cell(read):
     counts = read("site,defects,inspected,note / North,12,1500,new / South,3,25")
     assert results(counts) == [("North", "new", 12, 1500), ("South", "", 3, 25)]

@@ -93,6 +93,24 @@ def test_a_total_far_below_its_rows(read):
     assert results(counts) == [("A", 5000, 50_000)]
 
 
+PIVOT = "Region,Variant,Sum of wins,Sum of games / N,A,1,10 / {},B,2,20 / S,A,3,30 / {},B,4,40"
+
+
+@pytest.mark.parametrize("options", [{"group": ("region",)}, {"split_by": "region"}])
+def test_a_pivot_table_must_have_its_labels_filled_down(read, options):
+    with pytest.raises(BayesError, match=r'row 3: the column "Region" .* Fill the labels down'):
+        read(PIVOT.format("", ""), **options)
+    assert set(read(PIVOT.format("N", "S"), **options).labels["Region"]) == {"N", "S"}
+    assert "(blank)" in read(PIVOT.format("N", ""), **options).labels["Region"]
+    assert "(blank)" in read(PIVOT.format("(blank)", "(blank)"), **options).labels["Region"]
+
+
+def test_a_compact_pivot_table_is_not_counted_twice(read):
+    text = "Row Labels,wins,games / N,3,30 / A,1,10 / B,2,20 / S,4,40 / A,4,40 / Grand Total,7,70"
+    with pytest.raises(BayesError, match="2 times the total in row 7, so some must be subtotals"):
+        read(text, skip_invalid=True)
+
+
 SUBJECTS = "id,arm,won / 1,A,1 / 2,A,0 / 3,B,1 / "
 
 
