@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bayes_xl.batch.settings import fit_prior, read_direction, read_prior, read_share, read_word
+from bayes_xl.batch.settings import (
+    fit_prior,
+    read_direction,
+    read_level,
+    read_prior,
+    read_share,
+    read_word,
+)
 from bayes_xl.batch.studies import Design, choose_control, make_study
 from bayes_xl.books.formulas import Dialect
 from bayes_xl.books.reports.index import index_table
@@ -14,7 +21,7 @@ from bayes_xl.books.reports.model import Prior, Settings
 from bayes_xl.books.reports.workbook import INTERVALS, write_report
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.files import first_free_name, output_path, whole_file
-from bayes_xl.functions.domains import OPEN_PROBABILITY, PROBABILITY, SHAPE
+from bayes_xl.functions.domains import PROBABILITY, SHAPE
 from bayes_xl.tables import CountOptions, Counts, read_counts
 
 
@@ -74,7 +81,7 @@ def report(
     """
     table = Path(table)
     given_prior = read_prior(prior)
-    level = read_share("--level", level, OPEN_PROBABILITY)
+    level = read_level(level)
     threshold = None if threshold is None else read_share("--threshold", threshold, PROBABILITY)
     interval = read_word("--interval", interval, INTERVALS)
     dialect = Dialect(read_word("--formulas", formulas, Dialect))

@@ -9,9 +9,10 @@ import numpy as np
 from bayes_xl.books.reports.model import Prior
 from bayes_xl.core.priors.fit import NoFit, fit_beta
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.functions.domains import SHAPE, Number
+from bayes_xl.functions.domains import OPEN_PROBABILITY, SHAPE, Number
 from bayes_xl.tables import Columns, Counts
 
+LOWEST_LEVEL = 0.5
 USUAL_PRIORS = {
     "uniform": Prior(1, 1, "The report was made with the uniform prior, Beta(1, 1)."),
     "jeffreys": Prior(0.5, 0.5, "The report was made with the Jeffreys prior, Beta(0.5, 0.5)."),
@@ -37,6 +38,17 @@ def read_share(option: str, typed: float | str, domain: Number) -> float:
         advice = f"it must be {domain.wording}" if text.endswith("%") else domain.advice(value)
         raise UsageError(f"{option} is {text}: {advice}.")
     return value
+
+
+def read_level(typed: float | str) -> float:
+    """A level of 0.05 is a significance level by habit, and would make a winner of any lead."""
+    level = read_share("--level", typed, OPEN_PROBABILITY)
+    if level < LOWEST_LEVEL:
+        raise UsageError(
+            f"--level is {typed}, but it is the probability inside an interval, and must be at "
+            f"least {LOWEST_LEVEL:.0%}. Did you mean {100 * (1 - level):g}%?"
+        )
+    return level
 
 
 def read_word(option: str, typed: str, words: Iterable[str]) -> str:

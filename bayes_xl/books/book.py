@@ -7,6 +7,7 @@ from typing import Any
 
 from bayes_xl.books import styles
 from bayes_xl.books.cells import Cell, Column, Range, Row, typed_cells_behind
+from bayes_xl.books.evaluating import evaluate
 from bayes_xl.books.formulas import (
     Constant,
     Dialect,
@@ -21,7 +22,7 @@ from bayes_xl.books.formulas import (
 )
 from bayes_xl.books.guards import Unchecked, formula, unchanged
 from bayes_xl.books.page import WIDTHS, Page
-from bayes_xl.hosts.engine import Content, Error, Formula, Position, evaluate
+from bayes_xl.hosts.engine import Content, Error, Formula, Position
 from bayes_xl.version import __version__
 
 NO_ADDIN = (
@@ -164,7 +165,7 @@ class Book:
                     for column, entry, position in cells.positions():
                         if (value := _plain(column.values[entry])) is not None:
                             sheets[cells.sheet][position] = value
-        return {name: {} for name in sheets} | dict(evaluate(sheets, names=self.names))
+        return evaluate(sheets, self.names)
 
 
 def _given_value(cell: Cell) -> Constant | None:

@@ -122,7 +122,7 @@ class Range(Expr):
 
 def checks_of(formula: Expr) -> list[Expr]:
     """The checks of the typed cells that the formula reads itself."""
-    return list(dict.fromkeys(node.check for node in formula.walk() if node.check is not None))
+    return list({node.check: None for node in formula.walk() if node.check is not None})
 
 
 def typed_cells_behind(formulas: Iterable[Expr]) -> list[Cell]:
@@ -158,5 +158,6 @@ def _sheet_prefix(sheet: str, from_sheet: str) -> str:
     return "" if sheet == from_sheet else f"{quote_sheetname(sheet)}!"
 
 
+@cache
 def _absolute(row: int, column: int) -> str:
     return f"${xl_col_to_name(column)}${row + 1}"

@@ -12,9 +12,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial, reduce
+from functools import cache, partial, reduce
+from typing import NamedTuple
 
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.functions.domains import Choice
@@ -44,8 +44,7 @@ class Dialect(StrEnum):
     VALUES = "values"  # a snapshot
 
 
-@dataclass(frozen=True)
-class Scope:
+class Scope(NamedTuple):
     """Where a formula stands. Rows count from 0, and with none the formula holds ROW."""
 
     dialect: Dialect
@@ -73,9 +72,10 @@ class Expr:
         return set()
 
     def walk(self) -> Iterator[Expr]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.parts[::-1]
 
     def equals(self, other: Term) -> Expr:
         return Operation(self, "=", other)
@@ -178,11 +178,11 @@ class Builtin(Expr):
     """A call of one of the spreadsheet's own functions."""
 
     def __init__(self, name: str, *arguments: Term) -> None:
-        self.name = NEWER_FUNCTION.sub("_xlfn.", name.replace("_", ".") + "(")
+        self.name = _opening(name)
         self.parts = tuple(map(expr, arguments))
 
     def text(self, scope: Scope) -> str:
-        return self.name + ",".join(part.text(scope) for part in self.parts) + ")"
+        return self.name + ",".join([part.text(scope) for part in self.parts]) + ")"
 
 
 class Call(Expr):
@@ -263,8 +263,14 @@ def cases(*branches: tuple[Expr, Term], otherwise: Term) -> Expr:
 
 def is_portable(formula: Expr) -> bool:
     """Whether every call in the formula has a native form."""
-    scope = Scope(Dialect.ADDIN, "")
-    return all(node.native(scope) for node in formula.walk() if isinstance(node, Call))
+    calls = [node for node in formula.walk() if isinstance(node, Call)]
+    return all(call.native(Scope(Dialect.ADDIN, "")) for call in calls)
+
+
+@cache
+def _opening(name: str) -> str:
+    """A built-in function's name as a file spells it, with its bracket."""
+    return NEWER_FUNCTION.sub("_xlfn.", name.replace("_", ".") + "(")
 
 
 class _Builtins:

@@ -24,8 +24,9 @@ class Unchecked(Expr):
 
 def formula(content: Expr, scope: Scope) -> str:
     """A cell's formula, behind those checks that it would not fail by itself."""
-    enforced = content.enforces(scope.dialect)
-    if checks := [check for check in checks_of(content) if check not in enforced]:
+    checks = checks_of(content)
+    enforced = content.enforces(scope.dialect) if checks else set()
+    if checks := [check for check in checks if check not in enforced]:
         content = xl.IF(all_of(checks), content, xl.NA())
     return "=" + content.text(scope)
 

@@ -55,6 +55,7 @@ class Page:
         self.banner = self.put(self.add_row(22), 0, None, styles.BANNER)
         self._free_from = len(self.rows)  # the first row with nothing to the right of its value
         self._findings: list[Row] = []
+        self._last_printed: Row | None = None
 
         check_name = re.sub(r"\W", "", name.title()) + "Check"
         self.check = Cell(name, Row(), 1, OK, styles.NOTE, name=check_name)
@@ -63,6 +64,19 @@ class Page:
     @property
     def has_content(self) -> bool:
         return bool(self._headings)
+
+    @property
+    def printed_rows(self) -> list[Row]:
+        return self.rows[: self._last_printed.index + 1] if self._last_printed else self.rows
+
+    @property
+    def section_starts(self) -> list[int]:
+        """The rows of the headings that have no chart beside them."""
+        return [row.index for row, span in self._headings.items() if span == len(self.widths)]
+
+    def end_printing(self) -> None:
+        """What follows is for the screen only."""
+        self._last_printed = self.rows[-1]
 
     def add_row(self, height: int = ROW_HEIGHT) -> Row:
         self.rows.append(Row(height))

@@ -14,8 +14,11 @@ def sentence(wording: str, **terms: Term) -> Expr:
     """
     pieces: list[Term] = []
     for words, field, _, _ in Formatter().parse(wording):
-        pieces += [words] if words else []
-        pieces += [terms[field]] if field else []
+        for piece in words, terms[field] if field else "":
+            if isinstance(piece, str) and pieces and isinstance(pieces[-1], str):
+                pieces[-1] += piece
+            elif piece != "":
+                pieces.append(piece)
     return join(*pieces)
 
 

@@ -54,6 +54,8 @@ INPUT = TEXT.but(
 )
 TEXT_INPUT = INPUT.but(align="left")
 HEADER = WORKING.but(bold=True, font_size=10, font_color="#FFFFFF", bg_color=NAVY, text_wrap=True)
+ASIDE = NOTE.but(align="right")
+ASIDE_HEADER = ASIDE.but(font_size=9, bottom=1, bottom_color=RULE, text_wrap=True)
 LABEL_HEADER = HEADER.but(align="left")
 
 

@@ -1,6 +1,7 @@
 """A table on a page, built a column at a time from the left."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from textwrap import wrap
 
 from bayes_xl.books import styles
@@ -29,6 +30,7 @@ class Table:
         self._sheet, self._header, self._rows, self._widths = sheet, header, rows, widths
         self._ready, self._require = ready, require
         self._first_entry: Column | None = None  # of a table with spare rows
+        self._places, self._places_aside = count(), count(len(widths) + 1)
 
     @property
     def position(self) -> Expr:
@@ -91,7 +93,7 @@ class Table:
         self, header: Term, contents: Contents, style: Style, number_format: str = GENERAL
     ) -> Column:
         """A column in any style."""
-        index = len(self._header.cells)
+        index = next(self._places)
         on_left = style.properties.get("align") == "left"
         look = styles.LABEL_HEADER if on_left else styles.HEADER
         lines = 2
@@ -99,9 +101,20 @@ class Table:
             letters = self._widths[index] // HEADER_LETTER
             pieces = [piece for line in header.splitlines() for piece in wrap(line, letters)]
             header, lines = "\n".join(pieces), len(pieces)
-        self._header.cells.append(Cell(self._sheet, self._header, index, header, look))
+        self._head(index, header, look, lines)
+        return self._fill(index, contents, style, number_format)
+
+    def aside(self, header: str, contents: Contents, number_format: str = GENERAL) -> Column:
+        """A column of workings to the right of the page, where it is not printed."""
+        index = next(self._places_aside)
+        self._head(index, header, styles.ASIDE_HEADER, lines=2)
+        return self._fill(index, contents, styles.ASIDE, number_format)
+
+    def _head(self, index: int, header: Term, style: Style, lines: int) -> None:
+        self._header.cells.append(Cell(self._sheet, self._header, index, header, style))
         self._header.height = max(self._header.height, 10 + HEADER_LINE * lines)
 
+    def _fill(self, index: int, contents: Contents, style: Style, number_format: str) -> Column:
         if isinstance(contents, Expr):
             if self._first_entry is not None:
                 contents = xl.IF(xl.ISNUMBER(self._first_entry), contents, "")
@@ -109,7 +122,7 @@ class Table:
         padded = [*contents, *[None] * (len(self._rows) - len(contents))]
         for row, content in zip(self._rows, padded, strict=True):
             row.cells.append(Cell(self._sheet, row, index, content, style, number_format))
-        cells = [row.cells[index] for row in self._rows]
+        cells = [row.cells[-1] for row in self._rows]
         return Column(self._sheet, index, self._header, len(cells), cells)
 
 

@@ -15,12 +15,12 @@ from bayes_xl.books.cells import Cell
 from bayes_xl.books.formulas import Dialect, Expr, Raw, Scope
 from bayes_xl.books.guards import formula, guarded, is_valid
 from bayes_xl.books.page import Page
+from bayes_xl.books.printing import paginate, set_paper
 from bayes_xl.functions.domains import Choice, Domain, Number
 from bayes_xl.hosts.engine import Error
 
 CREATED = datetime(2000, 1, 1, tzinfo=UTC)  # the real time would change the bytes
 MOST_ROWS_IN_MEMORY = 5_000
-A4, A4_HEIGHT_OVER_WIDTH = 9, 1.45
 MOVES_WITH_CELLS = 2
 CHART_MARGIN = 24
 
@@ -37,15 +37,13 @@ def write_book(book: Book, path: Path | IO[bytes]) -> None:
         workbook.define_name(name, f"={address}")
 
     for sheet, worksheet in zip(book.sheets, worksheets, strict=True):
-        worksheet.set_paper(A4)
-        worksheet.set_margins(0.5, 0.5, 0.6, 0.7)
-        worksheet.set_footer("&L&9&A&R&9Page &P of &N")
-        worksheet.fit_to_pages(1, 0)
+        set_paper(worksheet)
         if isinstance(sheet, Streamed):
             sheet.write(worksheet, formats)
         else:
             _write_page(book, sheet, worksheet, formats)
             _draw_charts(book, sheet, worksheet, workbook)
+            paginate(sheet, worksheet)
     try:
         workbook.close()
     except FileCreateError as error:
@@ -85,7 +83,7 @@ def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats)
     percentages: dict[bool, list[str]] = defaultdict(list)  # by whether 0 and 1 are exact
     for row in page.rows:
         worksheet.set_row_pixels(row.index, row.height)
-        if not row.cells:  # a streaming writer drops the height of a row with no cell
+        if worksheet.constant_memory and not row.cells:  # or the row would lose its height
             worksheet.write_blank(row.index, 0, None, formats(styles.TEXT))
         for cell in row.cells:
             _write_cell(book, cell, worksheet, formats)
@@ -94,11 +92,6 @@ def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats)
                 percentages[exact_ends].append(xl_rowcol_to_cell(*cell.position))
     for exact_ends, cells in percentages.items():
         formats.mark_extremes(worksheet, cells, exact_ends=exact_ends)
-
-    worksheet.print_area(0, 0, len(page.rows) - 1, len(page.widths) - 1)
-    sheets_of_paper = sum(row.height for row in page.rows) / sum(page.widths) / A4_HEIGHT_OVER_WIDTH
-    if sheets_of_paper < 1.3:  # a little smaller is better than a chart cut in two
-        worksheet.fit_to_pages(1, 1)
 
 
 def _write_cell(book: Book, cell: Cell, worksheet: Any, formats: styles.Formats) -> None:

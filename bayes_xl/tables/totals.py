@@ -100,7 +100,7 @@ class Judge:
         if times > 1 and self._sums == tuple(times * count for count in total.sums):
             raise BayesError(
                 f"The rows add up to {times} times the total in row {total.number}, so some must "
-                "be subtotals. Delete those (in a pivot table: Design, Report Layout, Tabular Form)."
+                "be subtotals. Delete those, or show the pivot table in tabular form."
             )
 
     def _pattern(self, suspect: Suspect) -> Hashable:

@@ -1,142 +1,40 @@
 """The Summary of an experiment: which arm leads, by how much, and whether the groups agree."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from bayes_xl.books.cells import Column
-from bayes_xl.books.formulas import Expr, Known, Raw, Term, cases, join, xl
-from bayes_xl.books.guards import guarded
-from bayes_xl.books.phrases import (
-    a_probability,
-    count,
-    percent,
-    sentence,
-    signed_percent,
-    typed_percent,
-)
+from bayes_xl.books.formulas import Expr, Known, Raw, cases, join, xl
+from bayes_xl.books.phrases import a_probability, percent, sentence, signed_percent, typed_percent
 from bayes_xl.books.reports import comparison as rules
-from bayes_xl.books.reports.calculating import known
 from bayes_xl.books.reports.chart import IntervalChart
-from bayes_xl.books.reports.comparison import LEADS, TOO_FEW, WINNER, Comparison, Peers
-from bayes_xl.books.reports.estimates import AddColumn, Estimates, add_estimates, style_of
+from bayes_xl.books.reports.comparison import LEADS, TOO_FEW, WINNER
 from bayes_xl.books.reports.extracts import MOST_SHOWN, first_rows
 from bayes_xl.books.reports.frame import Frame
-from bayes_xl.books.reports.model import Arms, Integers
+from bayes_xl.books.reports.model import Arms
 from bayes_xl.books.reports.other_priors import add_other_priors, moves
-from bayes_xl.books.reports.wording import clipped, quoted
+from bayes_xl.books.reports.pooling import Pooled, add_pooled
+from bayes_xl.books.reports.wording import count
 from bayes_xl.books.styles import CHANCE, COUNT, GENERAL
-from bayes_xl.books.table import Table
 
-
-@dataclass(frozen=True)
-class Pooled:
-    """The arms, each summed over the groups. An arm is found by its name, so sorts do no harm."""
-
-    names: Column  # cut short where they are long
-    estimates: Estimates
-    comparison: Comparison
-    groups_led: Column | None
-
-    def name(self, place: Term) -> Expr:
-        return quoted(xl.INDEX(self.names.all, place))
+LEADER = Raw("Leader")  # the place of the arm with the highest pooled P(best), among the workings
 
 
 def summarise_arms(frame: Frame, arms: Arms) -> None:
-    pooled = _add_pooled(frame, arms)
+    pooled = add_pooled(frame, arms)
     if pooled.groups_led:
         _add_first_groups(frame, arms)
-
-    leader = Raw("Leader")  # a working, further down the page
-    priors = add_other_priors(frame)
-    counts = pooled.estimates.successes.all, pooled.estimates.trials.all
-    chance = rules.chance_under((priors.alpha, priors.beta), *counts, leader, frame.inputs)
-    chances = priors.table.results("Leader's P(best)", chance, CHANCE)
-
+    chances = _add_chances_under_other_priors(frame, pooled)
     frame.add_notes()
-    best = pooled.comparison.best.all
-    frame.page.working(
-        "The leader's place among the arms", xl.MATCH(xl.MAX(best), best, 0), name="Leader"
-    )
-    verdict = _verdict(frame, pooled, leader)
+
+    frame.add_rules(rules.FEWEST_TRIALS, rules.NEUTRAL_WEIGHT, rules.LARGEST_DROP)
+    label = "The leader's place among the arms"
+    frame.page.working(label, _place_of_most(pooled.comparison.best), name=LEADER.source)
     if pooled.groups_led:
-        _describe_groups(frame, arms, pooled, pooled.groups_led, leader, verdict)
+        _describe_groups(frame, arms, pooled, pooled.groups_led)
     else:
-        frame.headline(verdict)
-        frame.finding(_against_control(frame, arms, pooled, leader))
-    # A lead that is no finding gets no figure here either.
-    is_finding = xl.INDEX(pooled.comparison.finding.all, leader).differs(TOO_FEW)
-    subject = join(
-        "the pooled " if pooled.groups_led else "the ", "P(best) of ", pooled.name(leader)
-    )
-    see_table = "See below how the lead depends on the prior."
-    frame.finding(xl.IF(is_finding, moves(subject, chances, percent), see_table))
-    for rule in rules.FEWEST_TRIALS, rules.NEUTRAL_WEIGHT, rules.LARGEST_DROP:
-        frame.add_rule(rule)
-
-
-def _add_pooled(frame: Frame, arms: Arms) -> Pooled:
-    page, size = frame.page, len(arms.names)
-    pooled = ", pooled over the groups" if arms.group_count > 1 else ""
-    chart = IntervalChart(page, f"Each arm's rate{pooled}", "Arm", size, beside=True)
-    page.heading(f"How the arms compare{pooled}")
-    comparing = page.table(size)
-    page.heading(f"Each arm's rate{pooled}")
-    estimating = page.table(size)
-
-    names = frame.results.arm_names = estimating.labels(arms.column, arms.names)
-    short_names = comparing.labels(arms.column, [clipped(name) for name in names.cells])
-    estimates = _add_pooled_estimates(frame, arms, estimating, names)
-    interval = estimates.mean, estimates.lower, estimates.upper
-    chart.plot(estimating, short_names, *interval, estimates.rate_format)
-
-    peers = Peers(
-        own=lambda column: xl.INDEX(column.all, comparing.position),
-        group=lambda column: column.all,
-        control=lambda column: column.at(0),
-        place=comparing.position,
-    )
-    add = _adding_to(comparing)
-    comparison = rules.add_comparison(add, estimates, arms.pooled(), peers, frame.inputs)
-    groups_led = _add_groups_led(frame, arms, add, peers.own(names)) if pooled else None
-    return Pooled(short_names, estimates, comparison, groups_led)
-
-
-def _add_pooled_estimates(frame: Frame, arms: Arms, table: Table, names: Column) -> Estimates:
-    add, of_rows = _adding_to(table), frame.results.estimates
-    is_arm = xl.EXACT(frame.results.labels[arms.column].all, names)
-
-    def add_sum(header: str, counts: Column) -> Column:
-        total = guarded(frame.complete, xl.SUMPRODUCT(is_arm * counts.all))
-        return add(header, total, arms.sums(counts.values), COUNT)
-
-    successes, trials = add_sum("Successes", of_rows.successes), add_sum("Trials", of_rows.trials)
-    return add_estimates(add, successes, trials, frame.inputs)
-
-
-def _adding_to(table: Table) -> AddColumn:
-    def add(
-        header: str, formula: Expr, values: Any, number_format: str, rows: Integers | None = None
-    ) -> Column:
-        cells = [
-            known(formula, value) if rows is None or row in rows else None
-            for row, value in enumerate(values)
-        ]
-        column = table.add(header, cells, style_of(header), number_format)
-        column.values = values
-        return column
-
-    return add
-
-
-def _add_groups_led(frame: Frame, arms: Arms, add: AddColumn, name: Expr) -> Column:
-    assert frame.results.comparison
-    findings = frame.results.comparison.finding
-    is_arm = xl.EXACT(frame.results.labels[arms.column].all, name)
-    formula = xl.SUMPRODUCT(is_arm * (findings.all.equals(WINNER) + findings.all.equals(LEADS)))
-    led = arms.sums((findings.values == WINNER) | (findings.values == LEADS))
-    return add("Groups led", formula, led, COUNT)
+        frame.headline(_say_verdict(frame, pooled))
+    frame.finding(_say_control(frame, arms, pooled))
+    frame.finding(_say_sensitivity(frame, arms, pooled, chances))
 
 
 def _add_first_groups(frame: Frame, arms: Arms) -> None:
@@ -160,79 +58,82 @@ def _add_first_groups(frame: Frame, arms: Arms) -> None:
     chart.plot(table, names, mean, lower, upper, results.estimates.rate_format)
 
 
-def _verdict(frame: Frame, pooled: Pooled, leader: Expr) -> Expr:
-    inputs = frame.inputs
-    finding = xl.INDEX(pooled.comparison.finding.all, leader)
-    chance = frame.page.working("Its P(best)", xl.INDEX(pooled.comparison.best.all, leader), CHANCE)
-    terms = {"arm": pooled.name(leader), "chance": a_probability(chance)}
-    odds = f"{{chance}} of the {inputs.best} rate"
-    return join(
-        cases(
-            (finding.equals(WINNER), sentence(f"{{arm}} wins, with {odds}", **terms)),
-            (
-                finding.equals(LEADS),
-                sentence(f"No winner yet: {{arm}} leads, with {odds}", **terms),
-            ),
-            (finding.equals(TOO_FEW), "Too few trials to name a winner"),
-            otherwise="No winner: the leading arms are tied",
-        ),
-        f" {inputs.direction}.",
+def _add_chances_under_other_priors(frame: Frame, pooled: Pooled) -> Column:
+    priors = add_other_priors(frame)
+    counts = pooled.estimates.successes.all, pooled.estimates.trials.all
+    chance = rules.chance_under((priors.alpha, priors.beta), *counts, LEADER, frame.inputs)
+    return priors.table.results("Leader's P(best)", chance, CHANCE)
+
+
+def _say_verdict(frame: Frame, pooled: Pooled) -> Expr:
+    finding = _leaders(pooled.comparison.finding)
+    chance = frame.page.working("Its P(best)", _leaders(pooled.comparison.best), CHANCE)
+    terms = {"arm": pooled.name(LEADER), "chance": a_probability(chance)}
+    odds = f"with {{chance}} of the {frame.inputs.best} rate"
+    verdict = cases(
+        (finding.equals(WINNER), sentence("{arm} wins, " + odds, **terms)),
+        (finding.equals(LEADS), sentence("No winner yet: {arm} leads, " + odds, **terms)),
+        (finding.equals(TOO_FEW), "Too few trials to name a winner"),
+        otherwise="No winner: the leading arms are tied",
     )
+    return join(verdict, f" {frame.inputs.direction}.")
 
 
-def _against_control(frame: Frame, arms: Arms, pooled: Pooled, leader: Expr) -> Expr:
+def _say_control(frame: Frame, arms: Arms, pooled: Pooled) -> Expr:
     """The control's name, and the leader's lift over it or why its lead is no finding."""
     comparison, trials = pooled.comparison, pooled.estimates.trials.all
-    finding = xl.INDEX(comparison.finding.all, leader)
-    smallest = xl.MATCH(xl.MIN(trials), trials, 0)
+    finding = _leaders(comparison.finding)
     doubt = sentence(
-        "{arm} has only {trials} trial{s}, so the lead owes too much to the prior.",
+        " {arm} has only {trials} trial{s}, so the lead may come from the prior.",
         s=xl.IF(xl.MIN(trials).equals(1), "", "s"),
-        arm=pooled.name(smallest),
+        arm=pooled.name(xl.MATCH(xl.MIN(trials), trials, 0)),
         trials=count(xl.MIN(trials)),
     )
     if not arms.has_control:
-        return join(
-            "The control has no rows here.", xl.IF(finding.equals(TOO_FEW), join(" ", doubt), "")
-        )
+        return join("The control has no rows here.", xl.IF(finding.equals(TOO_FEW), doubt, ""))
     lift = sentence(
-        "{pooled}{arm} has a lift over it of {lower} to {upper}, with {level} probability.",
+        " {pooled}{arm} has a lift over it of {lower} to {upper}, with {level} probability.",
         pooled="Pooled, " if pooled.groups_led else "",
-        arm=pooled.name(leader),
-        lower=signed_percent(xl.INDEX(comparison.lift_lower.all, leader)),
-        upper=signed_percent(xl.INDEX(comparison.lift_upper.all, leader)),
+        arm=pooled.name(LEADER),
+        lower=signed_percent(_leaders(comparison.lift_lower)),
+        upper=signed_percent(_leaders(comparison.lift_upper)),
         level=typed_percent(frame.inputs.level),
     )
     outcome = cases(
         (finding.equals(TOO_FEW), doubt),
         (finding.equals(""), ""),
-        (leader.equals(1), "No other arm is as likely to be the best."),
+        (LEADER.equals(1), " No other arm is as likely to be the best."),
         otherwise=xl.IFERROR(lift, ""),
     )
-    return xl.TRIM(
-        sentence("The control is {control}. {outcome}", control=pooled.name(1), outcome=outcome)
-    )
+    return sentence("The control is {control}.{outcome}", control=pooled.name(1), outcome=outcome)
 
 
-def _describe_groups(
-    frame: Frame, arms: Arms, pooled: Pooled, led: Column, leader: Expr, verdict: Expr
-) -> None:
-    """The findings, unless most groups point away from the pooled leader: then that comes first."""
-    page = frame.page
+def _say_sensitivity(frame: Frame, arms: Arms, pooled: Pooled, chances: Column) -> Expr:
+    """A lead that is no finding gets no figure here either."""
+    whose = "the pooled P(best) of " if pooled.groups_led else "the P(best) of "
+    advice = "See below how the lead depends on the prior."
+    if len(arms.names) > 2:
+        advice += " To compare the other arms alone, leave that one out with --exclude."
+    figures = moves(frame, join(whose, pooled.name(LEADER)), chances, percent)
+    return xl.IF(_leaders(pooled.comparison.finding).equals(TOO_FEW), advice, figures)
+
+
+def _describe_groups(frame: Frame, arms: Arms, pooled: Pooled, led: Column) -> None:
+    """The verdict, unless most groups point away from the pooled leader: then that comes first."""
+    page, best = frame.page, pooled.comparison.best.all
     assert frame.results.comparison
-    best = frame.results.comparison.best
     # P(best) sums to 1 in each group that has rivals.
-    contested = Known(xl.ROUND(xl.SUM(best.all), 0), int((np.diff(arms.edges) > 1).sum()))
-    groups = page.working("Groups with arms to compare", contested, COUNT)
-    rival = page.working("Place of the arm that leads most", xl.MATCH(xl.MAX(led.all), led.all, 0))
-    leads_pooled = rules.leads(xl.MAX(pooled.comparison.best.all), pooled.comparison.best.all)
-    most = xl.AND(leads_pooled, rival.differs(leader), xl.MAX(led.all) > groups / 2)
-    reversal = page.working("Most groups point the other way", most, name="Reversal")
+    contested = xl.ROUND(xl.SUM(frame.results.comparison.best.all), 0)
+    label = "Groups with arms to compare"
+    groups = page.working(label, Known(contested, int((np.diff(arms.edges) > 1).sum())), COUNT)
+    rival = page.working("Place of the arm that leads most", _place_of_most(led))
+    most = rules.leads(xl.MAX(best), best), rival.differs(LEADER), xl.MAX(led.all) > groups / 2
+    reversal = page.working("Most groups point the other way", xl.AND(*most), name="Reversal")
     for cell in pooled.comparison.finding.cells:  # no arm wins against most of its groups
         assert cell.content is not None
         cell.content = xl.SUBSTITUTE(cell.content, xl.IF(reversal, WINNER, LEADS), LEADS)
 
-    terms = {"arm": pooled.name(leader), "rival": pooled.name(rival), "groups": count(groups)}
+    terms = {"arm": pooled.name(LEADER), "rival": pooled.name(rival), "groups": count(groups)}
     reversed_headline = sentence(
         "{rival} leads in {led} of {groups} groups, but the pooled figure points the other way "
         f"{frame.inputs.direction}.",
@@ -246,9 +147,17 @@ def _describe_groups(
     )
     agreement = sentence(
         "That is with the groups pooled. Taking each by itself, {arm} leads in {led} of {groups}.",
-        led=count(xl.INDEX(led.all, leader)),
+        led=count(_leaders(led)),
         **terms,
     )
-    frame.headline(xl.IF(reversal, reversed_headline, verdict))
-    frame.finding(xl.IF(reversal, paradox, agreement))
-    frame.finding(_against_control(frame, arms, pooled, leader))
+    confounded = "No group has two arms to compare, so the groups may explain any difference."
+    frame.headline(xl.IF(reversal, reversed_headline, _say_verdict(frame, pooled)))
+    frame.finding(cases((reversal, paradox), (groups > 0, agreement), otherwise=confounded))
+
+
+def _leaders(column: Column) -> Expr:
+    return xl.INDEX(column.all, LEADER)
+
+
+def _place_of_most(column: Column) -> Expr:
+    return xl.MATCH(xl.MAX(column.all), column.all, 0)

@@ -7,12 +7,10 @@ from bayes_xl.books.charts import Axis, interval_chart
 from bayes_xl.books.formulas import xl
 from bayes_xl.books.page import Page
 from bayes_xl.books.reports.calculating import known_column
-from bayes_xl.books.styles import MUTED, WORKING
 from bayes_xl.books.table import Table
 
 BAR_HEIGHT, FRAME_HEIGHT = 19, 150  # pixels
 MOST_BARS = 40
-FAINT = WORKING.but(font_color=MUTED, font_size=10)
 RATE_AXIS = Axis("Rate. A bar spans the interval, and darkens at the mean.", "0.0#####%")
 
 
@@ -28,15 +26,15 @@ class IntervalChart:
     def plot(
         self, table: Table, names: Column, mean: Column, lower: Column, upper: Column, rates: str
     ) -> None:
-        """Add the bars' lengths to the table, in the number format `rates`."""
+        """Add the bars' lengths beside the table, in the number format `rates`."""
         turn = xl.MEDIAN(lower, mean, upper)  # at a low level, the mean may lie outside
         turns = np.clip(mean.values, lower.values, upper.values)
         below = known_column(turn - lower, turns - lower.values)
         above = known_column(upper - turn, upper.values - turns)
         spans = (
             lower.part(0, self._bars),
-            table.add("Bar below mean", below, FAINT, rates).part(0, self._bars),
-            table.add("Bar above mean", above, FAINT, rates).part(0, self._bars),
+            table.aside("Bar below mean", below, rates).part(0, self._bars),
+            table.aside("Bar above mean", above, rates).part(0, self._bars),
         )
         labels = names.part(0, self._bars)
         description = f"{self._title}. A table below holds the same numbers."

@@ -3,6 +3,7 @@
 A weak prior can hand the lead to an arm with few trials: under the uniform prior, 0 of 10 has a
 77% chance of beating 200 and 230 of 10,000. So a lead must also stand under a neutral prior, one
 as weak as the uniform but centred on the group's own rate. There, that arm has a 5% chance.
+The leader and one of its rivals also need a few trials. A stray third arm cannot undo a clear lead.
 """
 
 from collections.abc import Callable
@@ -134,7 +135,7 @@ def _finding(best: Column, estimates: Estimates, peers: Peers, inputs: Inputs) -
     drop = best - chance_under(neutral, successes, trials, peers.place, inputs)
     return cases(
         (xl.NOT(leads(best, peers.group(best))), ""),
-        (xl.MIN(trials) < FEWEST_TRIALS.cell, TOO_FEW),
+        (xl.MIN(peers.own(estimates.trials), xl.LARGE(trials, 2)) < FEWEST_TRIALS.cell, TOO_FEW),
         (drop > LARGEST_DROP.cell, TOO_FEW),
         (best >= inputs.level, WINNER),
         otherwise=LEADS,
@@ -148,17 +149,17 @@ def _findings(best: Floats, estimates: Estimates, arms: Arms, inputs: Inputs) ->
     alpha, beta = shapes_at(rate, NEUTRAL_WEIGHT.value)
     alpha, beta = alpha + successes, beta + (trials - successes)
     drop = best - best_in_groups(alpha, beta, arms.edges, inputs.lower_is_better)[0]
-    fewest = arms.spread(np.minimum.reduceat(trials, arms.edges[:-1]))
+    fewest = np.minimum(trials, _second_largest(trials, arms.edges))
     conditions = [
-        np.isnan(best) | (np.round(best - _runners_up(best, arms.edges), TIE_DIGITS) <= 0),
+        np.isnan(best) | (np.round(best - _second_largest(best, arms.edges), TIE_DIGITS) <= 0),
         (fewest < FEWEST_TRIALS.value) | (drop > LARGEST_DROP.value),
         best >= inputs.settings.level,
     ]
     return np.array(["", TOO_FEW, WINNER, LEADS], object)[np.select(conditions, [0, 1, 2], 3)]
 
 
-def _runners_up(best: Floats, edges: Integers) -> Floats:
-    second = np.full(len(best), np.inf)
+def _second_largest(values: Floats, edges: Integers) -> Floats:
+    second = np.full(len(values), np.inf)
     for rows in contests(edges):
-        second[rows] = np.sort(best[rows], axis=0)[-2]
+        second[rows] = np.sort(values[rows], axis=0)[-2]
     return second

@@ -54,12 +54,11 @@ def add_estimates(add: AddColumn, successes: Column, trials: Column, inputs: Inp
 
     update = fn.BETA_UPDATE(inputs.alpha, inputs.beta, successes, trials)
     alphas, betas = calculate(update)
-
     alpha = add("Alpha", update["alpha"], alphas, DECIMAL)
     beta = add("Beta", update["beta"], betas, DECIMAL)
 
-    summary, interval = fn.BETA_SUMMARY(alpha, beta), inputs.interval_of(alpha, beta)
-    mean = add("Mean", summary["mean"], calculate(summary)[0], rates)
+    mean = add("Mean", alpha / (alpha + beta), alphas / (alphas + betas), rates)
+    interval = inputs.interval_of(alpha, beta)
     lowers, uppers = calculate(interval)
     lower = add("Lower", interval["lower"], lowers, rates)
     upper = add("Upper", interval["upper"], uppers, rates)

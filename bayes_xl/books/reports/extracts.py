@@ -18,13 +18,13 @@ from bayes_xl.books.reports.calculating import ROW_ABOVE, known_column
 from bayes_xl.books.reports.estimates import Estimates, style_of
 from bayes_xl.books.reports.results import Results
 from bayes_xl.books.reports.streaming import FIRST_ROW
-from bayes_xl.books.reports.wording import LONGEST_NAME, clipped, clipped_text
+from bayes_xl.books.reports.wording import LONGEST_NAME, clipped_text, on_one_line
 from bayes_xl.books.styles import COUNT, GENERAL
 from bayes_xl.books.table import Table
 from bayes_xl.core.arrays import Floats
 
 MOST_SHOWN = 20
-UNNAMED, BETWEEN = "Results row ", " / "
+UNNAMED, BETWEEN = "Row ", " / "
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Extract:
         texts = [f"{UNNAMED}{FIRST_ROW + entry}" for entry in self.entries]
         if labels:
             letters = LONGEST_NAME // min(2, len(labels))
-            parts = [clipped(self._lookup(label), letters) for label in labels]
+            parts = [on_one_line(self._lookup(label), label.values, letters) for label in labels]
             formula = join(*[term for part in parts for term in (BETWEEN, part)][1:])
             texts = [
                 BETWEEN.join(clipped_text(label.values[entry], letters) for label in labels)
@@ -93,10 +93,10 @@ def first_rows(table: Table, results: Results, size: int) -> Extract:
     row = xl.ROW(xl.INDEX(mean.all, 1)) + table.position - 1
     row = guarded(table.position <= xl.ROWS(mean.all), row)
     numbers = known_column(row, range(FIRST_ROW, FIRST_ROW + size))
-    return Extract(table, table.workings("Row of Results", numbers), list(range(size)))
+    return Extract(table, table.aside("Row of Results", numbers), list(range(size)))
 
 
-def ranked_rows(table: Table, results: Results, complete: Expr, lower_first: bool) -> Extract:
+def ranked_rows(table: Table, results: Results, rows_now: Expr, lower_first: bool) -> Extract:
     """Every row by its mean or, of many, the best and the worst. The last is always the worst."""
     means = results.estimates.mean
     total = len(means.values)
@@ -104,14 +104,13 @@ def ranked_rows(table: Table, results: Results, complete: Expr, lower_first: boo
     from_end = size // 2 if total > size else 1
     top, bottom = range(1, size - from_end + 1), range(total - from_end + 1, total + 1)
 
-    rows_now, position = xl.ROWS(means.all), table.position
-    from_top = guarded(complete, guarded(position < xl.MAX(2, rows_now), position))
-    from_bottom = guarded(complete, rows_now - (size - position))
+    from_top = guarded(table.position < xl.MAX(2, rows_now), table.position)
+    from_bottom = rows_now - (size - table.position)
     ranks = known_column(from_top, top) + known_column(from_bottom, bottom)
     rank = table.workings("Rank", ranks, COUNT)
 
     entries = _entries_at([*top, *bottom], means.values if lower_first else -means.values)
-    rows = table.workings("Row of Results", [])
+    rows = table.aside("Row of Results", [])
     row = _row_with(
         means,
         (xl.SMALL if lower_first else xl.LARGE)(means.all, rank),

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayes_xl.books.book import Book
 from bayes_xl.books.cells import Cell
-from bayes_xl.books.formulas import Dialect, Expr, Known, Raw, Term, xl
+from bayes_xl.books.formulas import Expr, Known, Raw, Term, xl
 from bayes_xl.books.guards import Unchecked, all_of, guarded, unchanged
 from bayes_xl.books.reports.comparison import Rule
 from bayes_xl.books.reports.extracts import whole
@@ -18,8 +18,7 @@ from bayes_xl.books.styles import COUNT
 INCOMPLETE = "A row of Results lacks valid counts, or lies outside the table."
 MEND_THE_ROW = "Mend or delete it. To add a row, insert a copy of one inside the table."
 UNDO = "What shows #N/A cannot follow that change. Undo it, or run bayes-xl report again."
-LABEL_WIDTH, NUMBER_WIDTH, FINDING_WIDTH = 230, 84, 106  # pixels
-FINDING_COLUMNS = (6, 8)
+LABEL_WIDTH, NUMBER_WIDTH, SENTENCE_WIDTH = 230, 106, 860  # pixels; a sentence's is less its name
 
 
 class Frame:
@@ -28,8 +27,6 @@ class Frame:
     def __init__(self, book: Book, study: Study, settings: Settings) -> None:
         self.book, self.study = book, study
         subtitle = f"The rate is {study.measure}, from {study.source}."
-        if book.dialect is Dialect.VALUES:
-            subtitle += " This is a snapshot, which does not follow changes."
         self.page = book.page("Summary", study.title, subtitle, _widths(study, settings))
         self.inputs = add_inputs(self.page, settings)
         self.results = Results(book, study, self.inputs)
@@ -58,12 +55,14 @@ class Frame:
         self.findings.append(self.page.finding(text, otherwise=advice))
 
     def add_notes(self) -> None:
+        """Close the part that is read and printed, and begin the workings."""
         self.page.heading("Notes")
         self.page.note(self.inputs.settings.prior.origin, *self.study.notes)
+        self.page.end_printing()
         self.page.heading("Workings")
 
-    def add_rule(self, rule: Rule) -> None:
-        self.constants.append(self.page.working(rule.label, rule.value, name=rule.name))
+    def add_rules(self, *rules: Rule) -> None:
+        self.constants += [self.page.working(r.label, r.value, name=r.name) for r in rules]
 
     def finish(self) -> None:
         """Add the cells that say whether Results still is what the formulas take it for."""
@@ -92,11 +91,11 @@ class Frame:
 
 
 def _widths(study: Study, settings: Settings) -> list[int]:
-    longest = sum(len(max(study.labels[name], key=len)) + 3 for name in study.naming)
-    label = max(LABEL_WIDTH, LETTER * (min(longest, LONGEST_NAME) + 3))
-    number = max(NUMBER_WIDTH, LETTER * len(f" {study.trials.sum(dtype=float):,.2f}"))
-    columns = 9 + (settings.threshold is not None) + (study.arms is not None)
-    widths = [label, *[number] * columns]
-    for column in FINDING_COLUMNS if study.arms else ():
-        widths[column] = max(number, FINDING_WIDTH)
-    return widths
+    """Room for the names, the widest table and the longest sentence."""
+    letters = sum(len(max(study.labels[name], key=len)) + 3 for name in study.naming)
+    name = LETTER * (min(letters, LONGEST_NAME) + 3)
+    label = max(LABEL_WIDTH, name)
+    columns = 7 if study.arms is None else 8 + (settings.threshold is not None)
+    total = LETTER * len(f" {study.trials.sum(dtype=float):,.2f}")
+    number = max(NUMBER_WIDTH, total, (SENTENCE_WIDTH + name - label) // columns)
+    return [label, *[number] * columns]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from bayes_xl.books.cells import Cell
-from bayes_xl.books.formulas import Call, Expr, Term, fn
+from bayes_xl.books.formulas import Call, Expr, Term, fn, join
 from bayes_xl.books.page import Page
+from bayes_xl.books.phrases import typed_percent
 from bayes_xl.books.reports.model import Settings
 from bayes_xl.books.styles import TYPED_PERCENT
 from bayes_xl.functions.domains import OPEN_PROBABILITY, PROBABILITY, SHAPE
@@ -28,6 +29,12 @@ class Inputs:
     def side(self) -> str:
         """The good side of the threshold."""
         return "below" if self.lower_is_better else "above"
+
+    @property
+    def target(self) -> Expr:
+        """Such as "above 5%"."""
+        assert self.threshold
+        return join(f"{self.side} ", typed_percent(self.threshold))
 
     @property
     def best(self) -> str:

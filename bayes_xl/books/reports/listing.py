@@ -8,8 +8,8 @@ from bayes_xl.books.book import Book
 from bayes_xl.books.reports.model import Skipped
 from bayes_xl.books.styles import Formats
 from bayes_xl.books.writing import write_constant
+from bayes_xl.limits import ROWS_BELOW_HEADER
 
-MOST_ROWS = 1_048_575  # a sheet's, below its header
 LETTER, PADDING, WIDEST = 7, 26, 520  # pixels
 HEADER_HEIGHT = 38  # a line, and below it the filter's button
 WIDEST_UPRIGHT = 900
@@ -46,7 +46,7 @@ def start_listing(worksheet: Any, formats: Formats, headings: Sequence[Heading],
 
 def add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
     """The sheet that lists the bad rows, if there were any."""
-    listed = skipped[:MOST_ROWS]
+    listed = skipped[:ROWS_BELOW_HEADER]
 
     def write(worksheet: Any, formats: Formats) -> None:
         _, *texts = zip(*listed, strict=True)

@@ -49,9 +49,10 @@ def add_other_priors(frame: Frame) -> OtherPriors:
     return OtherPriors(table, alpha, beta, shapes)
 
 
-def moves(subject: Term, column: Column, phrase: Callable[[Expr], Expr]) -> Expr:
-    """A sentence on how far a column of the table ranges."""
-    least, most = phrase(xl.MIN(column.all)), phrase(xl.MAX(column.all))
+def moves(frame: Frame, subject: Term, column: Column, phrase: Callable[[Expr], Expr]) -> Expr:
+    """A sentence on how far a column of the table ranges. Its ends go among the workings."""
+    least = frame.page.working("Least under other priors", phrase(xl.MIN(column.all)))
+    most = frame.page.working("Most under other priors", phrase(xl.MAX(column.all)))
     extent = xl.IF(
         least.equals(most),
         sentence("stays at {least}", least=least),

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from xlsxwriter.utility import xl_col_to_name, xl_range
@@ -83,7 +84,7 @@ class Results:
         with np.errstate(invalid="ignore"):
             return table | {"Observed": self._study.successes / self._study.trials}
 
-    def write(self, workbook: IO[bytes], path: Path) -> None:
+    def write(self, workbook: BytesIO, path: Path) -> None:
         """Copy the written book to `path`, with the rows of this sheet filled in."""
         columns = [Stream(f.column.values, self._template(f), f.rows) for f in self._fields]
         write_rows(workbook, self._number, columns, self._places(), path)

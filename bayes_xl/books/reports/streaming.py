@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +25,7 @@ from bayes_xl.xlsx.values import LONGEST_TEXT, encoded
 FIRST_ROW = 2
 VALUE = "{value}"  # in a formula, the cell's own value
 ROWS_AT_ONCE = 5_000
-COMPRESSION = 4  # of 9: more takes much longer, and saves little
+COMPRESSION = 3  # of 9: more takes much longer, and saves little
 NOT_AVAILABLE = Error("#N/A")
 _BLANK_ROW = re.compile(rf'<row r="{FIRST_ROW}".*?</row>')
 
@@ -42,7 +43,7 @@ class Stream:
 
 
 def write_rows(
-    workbook: IO[bytes],
+    workbook: BytesIO,
     sheet: int,
     columns: Sequence[Stream],
     places: Mapping[str, Any],
@@ -53,21 +54,29 @@ def write_rows(
     `places` has an array for each place in the formulas, "row" among them.
     """
     part = f"xl/worksheets/sheet{sheet}.xml"
-    with zipfile.ZipFile(workbook) as source, zipfile.ZipFile(path, "w") as target:
-        for member in source.infolist():
-            content = source.read(member)
-            if member.filename == part:
-                batches = len(columns[0].values) // ROWS_AT_ONCE
-                _write_part(target, part, _sheet_xml(content.decode(), columns, places), batches)
-            else:
-                target.writestr(member, content, zipfile.ZIP_DEFLATED, COMPRESSION)
+    with zipfile.ZipFile(workbook) as source, path.open("wb") as file:
+        pieces = _sheet_xml(source.read(part).decode(), columns, places)
+        others = _copy_packed(workbook.getvalue(), source.infolist(), file, but=part)
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as target:
+            target.filelist += others
+            _write_part(target, part, pieces, batches=len(columns[0].values) // ROWS_AT_ONCE)
+
+
+def _copy_packed(
+    packed: bytes, members: Sequence[zipfile.ZipInfo], file: IO[bytes], but: str
+) -> list[zipfile.ZipInfo]:
+    """Copy a zip file's members without packing them again. Returns their entries, moved along."""
+    kept = [member for member in members if member.filename != but]
+    for member in kept:
+        start, member.header_offset = member.header_offset, file.tell()
+        file.write(packed[start : start + len(member.FileHeader()) + member.compress_size])
+    return kept
 
 
 def _write_part(target: zipfile.ZipFile, name: str, pieces: Iterator[str], batches: int) -> None:
     head, first_batch = next(pieces), next(pieces)
     # Excel dislikes zip64 where it is not needed, and it must be chosen before the size is known.
     is_huge = 2 * len(first_batch.encode()) * batches > zipfile.ZIP64_LIMIT
-    target.compression, target.compresslevel = zipfile.ZIP_DEFLATED, COMPRESSION
     with target.open(name, "w", force_zip64=is_huge) as file:
         for piece in chain([head, first_batch], pieces):
             file.write(piece.encode())

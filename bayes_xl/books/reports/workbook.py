@@ -11,7 +11,7 @@ from bayes_xl.books.reports.arms_summary import summarise_arms
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.listing import add_skipped
 from bayes_xl.books.reports.model import Settings, Study
-from bayes_xl.books.reports.rates_summary import summarise_rates
+from bayes_xl.books.reports.rates_summary import summarise_rate, summarise_rates
 from bayes_xl.books.writing import write_book
 
 INTERVALS = {
@@ -25,9 +25,9 @@ COMPARING = (
     "far its rate falls short of the best, on average. Lift is its rate over the control's, less "
     "1, and has a central interval at the level. Nothing is simulated.",
     "The arm with the highest P(best) is a winner when that reaches the level and its lead comes "
-    "from the data. The finding is instead too few trials if an arm has fewer than the fewest "
-    "trials on the Summary, or if P(best) drops by more than the largest drop under a neutral "
-    "prior: a weak one, centred on the group's own rate.",
+    "from the data. The finding is instead too few trials if that arm, or each of its rivals, has "
+    "fewer than the fewest trials on the Summary, or if P(best) drops by more than the largest "
+    "drop under a neutral prior: a weak one, centred on the group's own rate.",
 )
 
 
@@ -44,8 +44,10 @@ def write_report(study: Study, settings: Settings, dialect: Dialect, path: Path)
     frame = Frame(book, study, settings)
     if study.arms:
         summarise_arms(frame, study.arms)
-    else:
+    elif len(study) > 1:
         summarise_rates(frame)
+    else:
+        summarise_rate(frame)
     frame.finish()
     add_skipped(book, study.skipped)
     _add_about(book, study, settings)

@@ -37,6 +37,8 @@ MORE_REPORTS = {
     "no labels": ([row[1:] for row in SITES], {"prior": "fit"}),
     "no trials": ([*SITES, ("Closed", 0, 0)], {}),
     "too few": ([SITES[0], ("A", 200, 10_000), ("B", 230, 10_000), ("C", 0, 10)], {"arm": "site"}),
+    "stray": ([SITES[0], ("A", 200, 10_000), ("B", 6_000, 10_000), ("C", 0, 3)], {"arm": "site"}),
+    "long names": ([SITES[0], *((name * 12, *counts) for name, *counts in SITES[1:])], {}),
     "tied": ([SITES[0], ("A", 20, 100), ("B", 20, 100)], {"arm": "site"}),
     "awkward labels": ([SITES[0], ("=1+1", 9, 20), ("a*", 5, 20), ("A*", 3, 9)], {"arm": "site"}),
     "rare": ([SITES[0], ("A", 3, 2_000_000), ("B", 40, 9_000_000)], {"threshold": 0.000003}),

@@ -2,6 +2,7 @@
 
 import openpyxl
 import pytest
+from openpyxl.formula import Tokenizer
 from scipy import stats
 
 from tests import oracle
@@ -45,7 +46,30 @@ def test_a_close_ranking_is_not_claimed_firmly(make):
 def test_a_row_that_the_prior_puts_first_is_no_finding(make):
     headline, best, *_ = make([HEADER, ("A", 200, 10_000), ("New", 0, 10)]).findings
     assert headline == "Too few trials to say which row has the highest rate."
-    assert best.endswith("Too few trials: the prior puts it there.")
+    assert best.endswith("Its place rests on too few trials.")
+
+
+@pytest.mark.parametrize("lower_is_better", [False, True])
+@pytest.mark.parametrize("successes", [200, 9_800])
+def test_large_rows_that_are_alike_do_not_have_too_few_trials(make, successes, lower_is_better):
+    rows = [(name, successes, 10_000) for name in "ABC"]
+    findings = make([HEADER, *rows], lower_is_better=lower_is_better).findings
+    assert findings[0].endswith("but its interval overlaps another.")
+    assert "few trials" not in " ".join(findings)
+
+
+def test_rows_with_no_label_go_by_their_number(make):
+    headline = make([row[1:] for row in SITES]).findings[0]
+    assert headline == "Row 6 of Results has the highest estimated rate, 77.2%."
+
+
+def test_workings_are_not_printed(make):
+    sheet = openpyxl.load_workbook(make(EXPERIMENT, **BY_DEVICE).path)["Summary"]
+    printed = {cell.value for row in sheet[sheet.print_area.split("!")[1]] for cell in row}
+    workings = {"Row of Results", "Bar above mean", "Workings"}
+    assert {"Finding", "Notes"} < printed
+    assert not workings & printed
+    assert workings < {cell.value for row in sheet for cell in row}
 
 
 def test_the_rows_that_pass_the_threshold_under_each_prior(make):
@@ -121,6 +145,26 @@ def test_a_small_trial_with_a_clear_result_has_a_winner(make):
     assert compare(make, (3, 15), (12, 15)).findings[0].startswith("“B” wins")
 
 
+def test_a_stray_arm_does_not_undo_a_clear_result(make):
+    report = compare(make, (200, 10_000), (6_000, 10_000), (0, 3))
+    assert report.findings[0].startswith("“B” wins, with a 97.4% probability")  # 1 - 0.4 ** 4
+
+
+@pytest.mark.parametrize("arms", [[(0, 1), (5, 5)], [(0, 50), (2, 2)], [(0, 2), (9, 9), (0, 1)]])
+def test_the_leader_and_one_rival_need_a_few_trials(make, arms):
+    assert compare(make, *arms).findings[0].startswith("Too few trials to name a winner")
+
+
+def test_arms_that_never_share_a_group_are_called_into_question(make):
+    report = make([EXPERIMENT[0], EXPERIMENT[2], EXPERIMENT[5]], **BY_DEVICE)
+    assert report.findings[1].startswith("No group has two arms to compare")
+
+
+def test_a_significance_level_is_not_taken_for_the_level(make):
+    with pytest.raises(ValueError, match=r"at least 50%\. Did you mean 95%"):
+        compare(make, (2, 20), (3, 20), level=0.05)
+
+
 def test_equal_arms_are_tied(make):
     report = compare(make, (20, 100), (20, 100))
     assert report.findings[0].startswith("No winner: the leading arms are tied")
@@ -154,6 +198,20 @@ def test_the_formulas_are_within_excels_limits(make, dialect, options):
     formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
     assert max(map(len, formulas)) < 8192
     assert max(len(text) for formula in formulas for text in formula.split('"')[1::2]) < 256
+    for formula in formulas:
+        # Without array entry, these take a range as one value or as one list, even in SUMPRODUCT.
+        assert not calls_in_sumproduct(formula) & {"IF", "IFERROR", "MIN", "MAX", "AND", "OR"}
+
+
+def calls_in_sumproduct(formula):
+    calls, open_calls = set(), []
+    for token in Tokenizer(formula).items:
+        if token.subtype == "OPEN":
+            open_calls.append(token.value.removesuffix("("))
+            calls.update(open_calls[-1:] if "SUMPRODUCT" in open_calls else [])
+        elif token.subtype == "CLOSE":
+            open_calls.pop()
+    return calls
 
 
 @pytest.mark.parametrize(
@@ -161,11 +219,12 @@ def test_the_formulas_are_within_excels_limits(make, dialect, options):
     [
         ((39, 9_000_000), {}, "0.00044% (39 of 9,000,000), and between 0.00032% and 0.00059%"),
         ((50_000, 100_000), {}, "50.00% (50,000 of 100,000), and between 49.69% and 50.31%"),
-        ((0, 25), {"interval": "upper"}, "3.7% (0 of 25), and between 0.0% and 10.9%"),
+        ((0, 25), {"interval": "upper"}, "3.7% (0 of 25), and at most 10.9% with 95%"),
+        ((25, 25), {"interval": "lower"}, "96.3% (25 of 25), and at least 89.1% with 95%"),
     ],
 )
 def test_a_rate_has_the_digits_that_it_needs(make, counts, options, details):
-    assert details in make([HEADER, ("Line", *counts)], **options).findings[1]
+    assert details in make([HEADER, ("Line", *counts)], **options).findings[0]
 
 
 def test_long_names_that_begin_alike_stay_apart(make):

@@ -1,0 +1,60 @@
+"""How many rows are credibly on the good side of the threshold."""
+
+from bayes_xl.books.cells import Cell, Column
+from bayes_xl.books.formulas import Dialect, Expr, Known, fn, xl
+from bayes_xl.books.guards import guarded
+from bayes_xl.books.phrases import sentence, typed_percent
+from bayes_xl.books.reports.calculating import Valued, calculate
+from bayes_xl.books.reports.frame import Frame
+from bayes_xl.books.reports.other_priors import OtherPriors
+from bayes_xl.books.reports.wording import count
+from bayes_xl.books.styles import COUNT
+from bayes_xl.core.arrays import Floats
+
+
+def add_passing(frame: Frame) -> Cell:
+    passes = frame.results.estimates.passes
+    assert passes
+    passing = _passing(frame, passes.all, passes.values)
+    label = f"Rows credibly {frame.inputs.side} threshold"
+    return frame.page.result(label, passing, COUNT, name="RowsPassing")
+
+
+def say_passing(frame: Frame, passing: Cell) -> Expr:
+    return sentence(
+        "In {passing} of {rows} rows, the probability of a rate {target} "
+        "is at least {level} {direction}.",
+        passing=count(passing),
+        rows=count(frame.rows),
+        target=frame.inputs.target,
+        level=typed_percent(frame.inputs.level),
+        direction=frame.inputs.direction,
+    )
+
+
+def add_passing_under(frame: Frame, priors: OtherPriors) -> Column:
+    """The count under each prior."""
+    inputs, estimates = frame.inputs, frame.results.estimates
+    successes, trials = estimates.successes, estimates.trials
+    alphas, betas = priors.alpha + successes.all, priors.beta + (trials.all - successes.all)
+    if frame.book.dialect is Dialect.ADDIN:  # Calc hands an add-in no sums of ranges
+        posteriors = fn.BETA_UPDATE(priors.alpha, priors.beta, successes.all, trials.all)
+        chances: Expr = inputs.passes_threshold(posteriors, None)
+    else:  # BETA_PROB_GT's native formula has an IF, which Excel applies to just one row of a range
+        below = fn.BETA_PROB_LT(alphas, betas, inputs.threshold)
+        chances = below if inputs.lower_is_better else 1 - below
+
+    counts = []
+    for alpha, beta in priors.shapes:
+        under_prior = inputs.passes_threshold(
+            Valued(alphas, alpha + successes.values),
+            Valued(betas, beta + (trials.values - successes.values)),
+        )
+        counts.append(_passing(frame, chances, calculate(under_prior)[0]))
+    return priors.table.results(f"Rows credibly {inputs.side}", counts, COUNT)
+
+
+def _passing(frame: Frame, chances: Expr, values: Floats) -> Known:
+    """How many of these probabilities reach the level."""
+    formula = guarded(frame.complete, xl.SUMPRODUCT(1 * (chances >= frame.inputs.level)))
+    return Known(formula, int((values >= frame.inputs.settings.level).sum()))
