@@ -27,6 +27,7 @@ from bayes_xl.hosts.engine.workbench import Workbench
 
 Values = dict[str, dict[Position, Value]]
 
+_TESTS = "[tests]"  # No sheet of a workbook has this name.
 _MOST_FAULTS_LISTED = 5
 _FAULTS: dict[Value, str] = {
     CIRCULAR: "depends on a circular reference",
@@ -41,10 +42,14 @@ def evaluate(sheets: Sheets, names: Mapping[str, str] | None = None) -> Values:
 
 
 class Calculation:
-    """Raises BayesError, naming the cell, for a formula that it cannot calculate."""
+    """Raises BayesError, naming the cell, for a formula that it cannot calculate.
 
-    def __init__(self, model: Model) -> None:
+    `tests` has a cell's rule of validation: a formula that is read as if it stood in that cell.
+    """
+
+    def __init__(self, model: Model, tests: Mapping[Area, Formula] | None = None) -> None:
         self.model = model
+        self._tests = dict(tests or {})
         self.arrays: dict[str, dict[Position, Area]] = {}  # What each array filled last time.
         self._formulas = {
             sheet: {at: content for at, content in cells.items() if isinstance(content, Formula)}
@@ -76,6 +81,12 @@ class Calculation:
             self._calculate()
         return {sheet: self._values_of(sheet) for sheet in self._formulas}
 
+    def failed_tests(self) -> list[Area]:
+        """The cells whose test is not true, as of the last call of `values`."""
+        results = (self._bench.value(_TESTS, (row, 0)) for row in range(len(self._tests)))
+        passed = (isinstance(result, bool | float) and result for result in results)
+        return [cell for cell, passes in zip(self._tests, passed, strict=True) if not passes]
+
     def _load(self) -> None:
         # A tool must not refer to `self`: Python cannot free a circle that runs through Rust.
         tools: dict[str, Callable[..., Any]] = {
@@ -92,6 +103,7 @@ class Calculation:
         faults: dict[str, Area] = {}  # The first cell with each fault.
         for sheet in self._formulas:
             self._load_formulas(sheet, faults)
+        self._load_tests(faults)
         if faults:
             lines = [f"{cell} {fault}." for fault, cell in faults.items()]
             raise BayesError("\n".join(lines[:_MOST_FAULTS_LISTED]))
@@ -106,6 +118,15 @@ class Calculation:
                 faults.setdefault(str(fault), cell_area(sheet, at))
             except RecursionError:
                 faults.setdefault("uses a name that refers to itself", cell_area(sheet, at))
+
+    def _load_tests(self, faults: dict[str, Area]) -> None:
+        self._bench.add_sheet(_TESTS, {})
+        for row, (cell, test) in enumerate(self._tests.items()):
+            place = Place(self.model, self._cut_to_used, cell.sheet, cell.corner, {})
+            try:
+                self._bench.set_formula(_TESTS, (row, 0), translate(test, place))
+            except (Unsupported, RecursionError) as fault:
+                faults.setdefault(f"has a rule of data validation that {fault}", cell)
 
     def _calculate(self) -> None:
         def next_round() -> bool:

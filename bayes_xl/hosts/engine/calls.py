@@ -9,7 +9,7 @@ from bayes_xl.hosts.engine import terms
 from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.builtins.replacements import REPLACEMENTS
 from bayes_xl.hosts.engine.builtins.rewrites import plain, write_call
-from bayes_xl.hosts.engine.cells import Unsupported
+from bayes_xl.hosts.engine.cells import Formula, Unsupported
 from bayes_xl.hosts.engine.our_functions import ROUND
 from bayes_xl.hosts.engine.place import Place
 from bayes_xl.hosts.engine.references import ROWS, Area
@@ -144,9 +144,37 @@ def _indirect(name: str, arguments: list[Term], place: Place) -> Term | None:
     return Term(plain(name, address), many=True, is_reference=True)
 
 
-def _one_product(name: str, arguments: list[Term], place: Place) -> Term | None:
-    """The SUMPRODUCT of one array is its SUM, which needs no trip through Python."""
-    return Term(plain("SUM", arguments[0].text)) if [x.many for x in arguments] == [True] else None
+def _sum_of_products(name: str, arguments: list[Term], place: Place) -> Term | None:
+    """Arrays that are known to fit each other need no trip through Python, which is slow."""
+    if [term.many for term in arguments] == [True]:
+        return Term(plain("SUM", arguments[0].text))
+    factors = [place.bounded(term) for term in arguments]
+    is_known = all(term.shape and (term.area or term.is_number) for term in factors)
+    if not is_known or len({term.shape for term in factors}) != 1:
+        return None
+    return Term(plain("SUM", "*".join(map(_numbers_only, factors))))
+
+
+def _numbers_only(term: Term) -> str:
+    """Text and truth values become 0. They, unlike numbers, are never less than empty text."""
+    cells = term.text
+    if term.is_number:
+        return cells
+    return f'IF(COUNT({cells})=COUNTA({cells}),{cells},IF({cells}<"",{cells},0))'
+
+
+def _is_formula(name: str, arguments: list[Term], place: Place) -> Term:
+    """formualizer always says FALSE."""
+    if len(arguments) != 1 or not (area := arguments[0].area) or not area.is_cell:
+        raise Unsupported("gives ISFORMULA something other than one fixed cell")
+    return terms.constant(isinstance(place.model.sheets[area.sheet].get(area.corner), Formula))
+
+
+def _unless_misfit(name: str, arguments: list[Term], place: Place) -> Term | None:
+    """formualizer would give a number for ranges of different sizes."""
+    kinds = signatures.argument_kinds(signatures.SIGNATURES[name], len(arguments))
+    ranges = (x for kind, x in zip(kinds, arguments, strict=True) if kind == signatures.RANGE)
+    return Term("#VALUE!") if len({x.area.shape for x in ranges if x.area}) > 1 else None
 
 
 def _of_visible_rows(name: str, arguments: list[Term], place: Place) -> None:
@@ -164,8 +192,10 @@ _SPECIAL: dict[str, Callable[[str, list[Term], Place], Term | None]] = {
     "COLUMNS": _size,
     "INDEX": _index,
     "INDIRECT": _indirect,
+    "ISFORMULA": _is_formula,
     "ROW": _coordinates,
     "ROWS": _size,
     "SUBTOTAL": _of_visible_rows,
-    "SUMPRODUCT": _one_product,
+    "SUMPRODUCT": _sum_of_products,
+    **dict.fromkeys(["AVERAGEIFS", "COUNTIFS", "MAXIFS", "MINIFS", "SUMIFS"], _unless_misfit),
 }

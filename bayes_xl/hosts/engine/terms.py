@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from bayes_xl.hosts.engine.builtins.numbers import as_text, comparable
+from bayes_xl.hosts.engine.builtins.numbers import as_text
 from bayes_xl.hosts.engine.cells import Position, Unsupported, Value
 from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, column_letters
 
@@ -16,6 +16,8 @@ class Term(NamedTuple):
     is_reference: bool = False
     area: Area | None = None
     constant: Value = None
+    shape: Position | None = None  # Its rows and columns.
+    is_number: bool = False  # It holds no text and no truth values.
 
 
 OMITTED = Term("")
@@ -51,7 +53,14 @@ def reference(area: Area) -> Term:
         address = f"{area.top + 1}:{area.bottom + 1}"
     else:
         address = area.address
-    return Term(f"{alias(area.sheet)}!{address}", not area.is_cell, True, area)
+    return Term(f"{alias(area.sheet)}!{address}", not area.is_cell, True, area, shape=area.shape)
+
+
+def operation(text: str, *operands: Term, is_number: bool = False) -> Term:
+    """The result of an operator, which works through arrays item by item."""
+    shapes = {operand.shape for operand in operands if operand.many}
+    shape = next(iter(shapes)) if len(shapes) == 1 else None
+    return Term(text, bool(shapes), shape=shape, is_number=is_number)
 
 
 def intersection(term: Term, position: Position) -> Term:
@@ -76,15 +85,6 @@ def number_of(term: Term) -> Term:
     """Adding 0 reads a number or a date that is stored as text."""
     is_ready = not term.text or isinstance(term.constant, float)
     return term if is_ready else Term(f"(0+{term.text})", term.many)
-
-
-def compared(term: Term, other: Term) -> str:
-    """One side of a comparison. Beside 0 or plain text, formualizer needs no help."""
-    if term.constant is not None:
-        return constant(comparable(term.constant)).text
-    if other.constant == 0 or (type(other.constant) is str and other.constant.isascii()):
-        return term.text
-    return f"COMPARABLE({term.text})"
 
 
 def span(first: Term, last: Term) -> Term:

@@ -7,7 +7,7 @@ a range that is in line with it, and an array formula works through the range.
 from collections.abc import Callable, Sequence
 
 from bayes_xl.functions import FUNCTIONS
-from bayes_xl.hosts.engine import calls, terms
+from bayes_xl.hosts.engine import calls, comparisons, terms
 from bayes_xl.hosts.engine.builtins import signatures
 from bayes_xl.hosts.engine.cells import Formula, Unsupported
 from bayes_xl.hosts.engine.place import Place
@@ -15,7 +15,6 @@ from bayes_xl.hosts.engine.references import parse_area, quoted, split_sheet
 from bayes_xl.hosts.engine.syntax import Node, parse
 from bayes_xl.hosts.engine.terms import Term
 
-_COMPARISONS = {"=", "<>", "<", "<=", ">", ">="}
 _CHAINS = ({"+", "-"}, {"*", "/"}, {"&"})
 
 
@@ -100,7 +99,8 @@ def _unary(operator: str, operand: Node, place: Place) -> Term:
     term = _value(operand, place)
     if operator == "+":
         return term
-    return Term(f"({term.text}%)" if operator == "%" else f"(-{term.text})", term.many)
+    text = f"({term.text}%)" if operator == "%" else f"(-{term.text})"
+    return terms.operation(text, term, is_number=True)
 
 
 def _binary(operator: str, sides: Sequence[Node], place: Place) -> Term:
@@ -110,14 +110,14 @@ def _binary(operator: str, sides: Sequence[Node], place: Place) -> Term:
         combine = terms.span if operator == ":" else terms.overlap
         return combine(_term(sides[0], place), _term(sides[1], place))
     left, right = _value(sides[0], place), _value(sides[1], place)
+    if operator in comparisons.MIRRORED:
+        return comparisons.comparison(operator, left, right)
     texts = left.text, right.text
     if operator == "&":
         texts = terms.text_of(left).text, terms.text_of(right).text
-    elif operator in _COMPARISONS:
-        texts = terms.compared(left, right), terms.compared(right, left)
     if sides[0].kind == "BinaryOp" and any({operator, sides[0].text} <= x for x in _CHAINS):
         texts = left.text[1:-1], texts[1]  # formualizer allows only so many nested brackets.
-    return Term(f"({operator.join(texts)})", left.many or right.many)
+    return terms.operation(f"({operator.join(texts)})", left, right, is_number=operator != "&")
 
 
 def _call(name: str, nodes: Sequence[Node], place: Place) -> Term:

@@ -77,6 +77,8 @@ def test_sheets_of_any_name(name):
         ('SUMPRODUCT({1,TRUE,"2"})', 1),
         ('TEXT(1/3,"General")&TEXT(-12.5,"General")', "0.333333333-12.5"),
         ('TEXT(123456789012,"General")&" "&TEXT(1.5E-12,"General")', "1.23457E+11 1.5E-12"),
+        ('COUNTIF({"5%",0.05,"$5"},"5%")&COUNTIF({"1,000",1000,1},"<>1,000")', "21"),
+        ("SUMIFS(B1:B6,C1:C5,1)", "#VALUE!"),
         ("LEFT(TRUE,2)", "TR"),
         ("MODE(2,1,1,2)", 2),
         ('SUMXMY2({1,"a",5},{3,4,"b"})', 4),
@@ -266,3 +268,31 @@ def test_addresses_round_trip(row, column):
     area = Area("S", row, column, row + 1, column)
     assert parse_area("S", area.address) == area
     assert cell_position(cell_address((row, column))) == (row, column)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ('COUNTIF(A1:A3,"#N/A")', 1),
+        ("COUNTIF(A1:A3,NA())", 1),
+        ('COUNTIFS(A1:A3,"<>#N/A")', 2),
+        ('SUMIF(A:A,"<>#N/A")', 4),
+        ('AVERAGEIF(A1:A3,"<>#N/A")', 2),
+    ],
+)
+def test_a_criterion_may_name_an_error(formula, expected):
+    assert calculated(sheet(A1=1, A2=Error("#N/A"), A3=3, B1="=" + formula)) == {"B1": expected}
+
+
+@given(
+    st.floats(-1e20, 1e20) | st.sampled_from([1.0, 0.1, 0.3, -100.0, 1e15]),
+    st.sampled_from(["=", "<>", "<", "<=", ">", ">="]),
+)
+@settings(max_examples=40)
+def test_a_range_compares_as_its_cells_do(key, operator):
+    near = [key + steps * math.ulp(key) for steps in range(-30, 31)]
+    cells = {(row, 0): number for row, number in enumerate(near)} | sheet(B1=key)
+    cells |= {(row, 2): Formula(f"B1{operator}A{row + 1}") for row in range(len(near))}
+    cells[0, 3] = Formula(f"B1{operator}A1:A{len(near)}", spills=True)
+    values = evaluate({"S": cells})["S"]
+    assert all(values[row, 3] == values[row, 2] for row in range(len(near)))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from decimal import Decimal
+from decimal import Context, Decimal
 from functools import wraps
 from typing import Any
 
@@ -46,6 +46,15 @@ def comparable(value: Value) -> Value:
     if isinstance(value, float):
         return shown(value)
     return value.lower() if type(value) is str else value
+
+
+def farthest_equal(direction: float, value: Value = None) -> Value:
+    """The last number in a direction that compares as equal to `value`. Text stays as it is."""
+    if not isinstance(value, float) or value == 0 or not math.isfinite(value):
+        return value
+    digits = Decimal(f"{value:.15g}")
+    edge = float((digits + digits.next_toward(Decimal(direction), Context(15))) / 2)
+    return edge if shown(edge) == shown(value) else math.nextafter(edge, value)
 
 
 def as_text(value: Value) -> Value:

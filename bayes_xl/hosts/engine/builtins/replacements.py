@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from bayes_xl.hosts.engine.builtins import arrays, numbers, searching, text
+from bayes_xl.hosts.engine.builtins import arrays, criteria, numbers, searching, text
 from bayes_xl.hosts.engine.builtins.distributions import DISTRIBUTIONS
 from bayes_xl.hosts.engine.cells import (
     MOST_ARRAY_CELLS,
@@ -39,6 +40,7 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
         for names, function in DISTRIBUTIONS.items()
         for name in names.split()
     },
+    # formualizer misses a multiple by a last digit: its CEILING(0.07*100,1) is 8.
     "CEILING": numbers.ceiling,
     "CEILING.MATH": numbers.ceiling_math,
     "CEILING.PRECISE": numbers.ceiling_math,
@@ -59,6 +61,7 @@ REPLACEMENTS: dict[str, Callable[..., Any]] = {
     "SUMX2PY2": arrays.sum_over_pairs(lambda x, y: x * x + y * y),
     "SUMXMY2": arrays.sum_over_pairs(lambda x, y: (x - y) * (x - y)),
     "SUMPRODUCT": arrays.sum_of_products,
+    "TRIM": text.trim,
     "UNIQUE": arrays.unique,
 }
 
@@ -71,12 +74,18 @@ TOOLS: dict[str, Callable[..., Any]] = {
     "COMPARABLE": itemwise(numbers.comparable),
     "ERROR.FLAGS": itemwise(lambda item: float(isinstance(item, Error))),
     "FORMAT.NUMBER": text.format_number,
+    "HIGHEST.EQUAL": partial(numbers.farthest_equal, math.inf),
     "IN.CELLS": in_cells,
+    "IS.ACCENTED": lambda value=None: isinstance(value, str) and not value.isascii(),
+    "IS.FORMATTED": criteria.is_formatted,
     "IS.LONE.ERROR": lambda value=None: isinstance(value, Error),
     "IS.TINY": lambda key=None: isinstance(key, float) and abs(key) < 1e-6,
     "LAST.SUM": numbers.last_sum,
+    "LOWEST.EQUAL": partial(numbers.farthest_equal, -math.inf),
     "MAGNIFIED": itemwise(searching.magnified),
     "NEAREST": searching.nearest,
+    "PLAIN.CRITERION": criteria.plain_criterion,
+    "PLAIN.ITEMS": itemwise(criteria.plain_item),
     "PLAIN.FORMAT": text.plain_format,
     "UNGROUPED": text.ungrouped,
     "WITHOUT.ERRORS": itemwise(lambda item: "" if isinstance(item, Error) else item),

@@ -6,6 +6,7 @@ Each rewrite takes the function's name and the text of its arguments, and gives 
 from collections.abc import Callable
 from functools import partial
 
+from bayes_xl.hosts.engine.builtins import criteria
 from bayes_xl.hosts.engine.cells import Unsupported
 
 
@@ -21,7 +22,13 @@ def count(name: str, *lists: str) -> str:
 def search(name: str, key: str, items: str, *others: str) -> str:
     """formualizer takes numbers within 1e-12 for equal, which small probabilities often are."""
     closely = plain(name, f"MAGNIFIED({key})", f"MAGNIFIED({items})", *others)
-    return f"IF(IS.TINY({key}),{closely},{plain(name, key, items, *others)})"
+    return f"IF({_is_close_call(key, items)},{closely},{plain(name, key, items, *others)})"
+
+
+def _is_close_call(key: str, items: str) -> str:
+    """Magnifying a list is slow, and a key of 0 needs it only beside items that are nearly 0."""
+    tiny_items = f'COUNTIFS({items},">-1e-6",{items},"<1e-6",{items},"<>0")'
+    return f"IF(IS.TINY({key}),IFERROR(OR({key}<>0,{tiny_items}>0),TRUE),FALSE)"
 
 
 def match(name: str, key: str, items: str, mode: str = "1") -> str:
@@ -31,6 +38,7 @@ def match(name: str, key: str, items: str, mode: str = "1") -> str:
 
 
 def lookup(name: str, key: str, items: str, *results: str) -> str:
+    """With no list of results, the items are also the results, so they cannot be magnified."""
     return search(name, key, items, *results) if results else plain(name, key, items)
 
 
@@ -44,7 +52,7 @@ def table_lookup(name: str, key: str, table: str, line: str, is_sorted: str = "T
     if is_sorted in ("TRUE", "1"):
         found = f"IFNA({found},{cells(f'BISECTED({key},{keys})', line)})"
     closely = f"MATCH(MAGNIFIED({key}),MAGNIFIED({keys}),IF({is_sorted or 0},1,0))"
-    return f"IF(IS.TINY({key}),{cells(closely, line)},{found})"
+    return f"IF({_is_close_call(key, keys)},{cells(closely, line)},{found})"
 
 
 def search_any_order(name: str, *given: str, mode_at: int) -> str:
@@ -54,17 +62,6 @@ def search_any_order(name: str, *given: str, mode_at: int) -> str:
         arguments[0] = f"NEAREST({arguments[0]},{arguments[1]},{mode})"
         arguments[mode_at] = f"IF({mode}=2,2,0)"
     return search(name, *arguments)
-
-
-def summary_if(name: str, tested: str, criterion: str, values: str = "") -> str:
-    return summary_ifs(f"{name}S", values or tested, tested, criterion)
-
-
-def summary_ifs(name: str, values: str, *criteria: str) -> str:
-    """formualizer would leave out a chosen cell that holds an error."""
-    errors_chosen = plain("SUMIFS", f"ERROR.FLAGS({values})", *criteria)
-    spoilt = f"IF(ISERROR(SUM({values})),{errors_chosen},0)"
-    return f"IF({spoilt},SUM({values}),{plain(name, values, *criteria)})"
 
 
 _ORDER_STATISTICS = {
@@ -113,10 +110,20 @@ def find_any_case(name: str, sought: str, within: str, *others: str) -> str:
 
 
 def joined(name: str, *arguments: str) -> str:
-    """CONCAT and TEXTJOIN, whose second argument is a switch."""
+    """formualizer would write 17 digits of a number. TEXTJOIN's second argument is a switch."""
     switch = 1 if name == "TEXTJOIN" else None
     texts = (x if i == switch else f"AS.TEXT({x})" if x else '""' for i, x in enumerate(arguments))
     return plain(name, *texts)
+
+
+def type_of(name: str, value: str) -> str:
+    """formualizer would give the error itself."""
+    return f"IF(ISERROR({value}),16,{name}({value}))"
+
+
+def value_of(name: str, digits: str) -> str:
+    """formualizer cannot read $1,000."""
+    return f"{name}(UNGROUPED({digits}))"
 
 
 def switch(name: str, subject: str, *cases: str) -> str:
@@ -136,12 +143,13 @@ REWRITES: dict[str, Callable[..., str]] = {
     "SEARCH": find_any_case,
     "SWITCH": switch,
     "TEXT": text,
-    "TYPE": lambda name, value: f"IF(ISERROR({value}),16,{name}({value}))",
-    "VALUE": lambda name, digits: f"{name}(UNGROUPED({digits}))",
+    "TYPE": type_of,
+    "VALUE": value_of,
     "XLOOKUP": partial(search_any_order, mode_at=4),
     "XMATCH": partial(search_any_order, mode_at=2),
-    **dict.fromkeys(["AVERAGEIF", "SUMIF"], summary_if),
-    **dict.fromkeys(["AVERAGEIFS", "MAXIFS", "MINIFS", "SUMIFS"], summary_ifs),
+    **dict.fromkeys(["AVERAGEIF", "SUMIF"], criteria.summary_if),
+    **dict.fromkeys(["AVERAGEIFS", "MAXIFS", "MINIFS", "SUMIFS"], criteria.summary_ifs),
+    **dict.fromkeys(["COUNTIF", "COUNTIFS"], criteria.count_ifs),
     **dict.fromkeys(["CONCAT", "TEXTJOIN"], joined),
     **dict.fromkeys(["CEILING.MATH", "FLOOR.MATH"], to_multiple),
     **dict.fromkeys(["HLOOKUP", "VLOOKUP"], table_lookup),

@@ -62,6 +62,11 @@ def ungrouped(text: Value = None) -> Value:
     return re.sub("[$,]", "", text) if type(text) is str and _GROUPED.fullmatch(text) else text
 
 
+def trim(text: Value = None) -> Value:
+    """formualizer would also remove line breaks and non-breaking spaces."""
+    return re.sub(" +", " ", text).strip(" ") if type(text) is str else text or ""
+
+
 def recase(change: Callable[[str], str]) -> Callable[[Value], Value]:
     """formualizer would pass over letters with accents."""
 
