@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from bayes_xl.batch.inputs import Input, named_cells
 from bayes_xl.books import styles
 from bayes_xl.books.book import Book
 from bayes_xl.books.formulas import Dialect
@@ -23,6 +24,20 @@ class Column(NamedTuple):
     header: str
     values: Sequence[Value]
     number_format: str = styles.GENERAL
+
+
+def summary_columns(
+    book: Workbook, inputs: list[Input], results: dict[str, list[Value]]
+) -> list[Column]:
+    """The inputs, then the results that they change, then all that is as in the template."""
+    cells, given = named_cells(book), {each.cell for each in inputs}
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        cell = cells[name]
+        is_kept = all(book.held(cell, value) for value in results[name])
+        return (cell not in given, cell not in given and is_kept, not book.is_calculated(cell))
+
+    return [Column(x, results[x], book.number_format(cells[x])) for x in sorted(cells, key=rank)]
 
 
 def write_summary(
@@ -57,7 +72,10 @@ def write_summary(
     book.about(
         f"To list the workbooks in this folder: {template.path.name}, "
         f"filled in from each row of {table.name}.",
-        ["Each column is a named cell: first the inputs, then the results, then any others."],
+        [
+            "Each column is a named cell: first the inputs, then the results that they change. "
+            "The last columns are as in the template, so they may be only its examples."
+        ],
         ["The values are those that the workbooks had when they were written."],
     )
     write_book(book, path)

@@ -5,22 +5,35 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-from bayes_xl.batch.fill_summary import Column, write_summary
+from bayes_xl.batch.fill_notes import errors, first_error, found_in_words, kept_in_words
+from bayes_xl.batch.fill_summary import Column, summary_columns, write_summary
 from bayes_xl.batch.folder import write_folder
-from bayes_xl.batch.inputs import Input, named_cells, read_inputs, require_filled
+from bayes_xl.batch.input_values import require_filled
+from bayes_xl.batch.inputs import Input, named_cells, read_inputs
 from bayes_xl.batch.parallel import Progress
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.files import file_names, output_path, whole_file
-from bayes_xl.hosts.engine import Error, Value
-from bayes_xl.hosts.engine.references import Area, cell_area
-from bayes_xl.tables import Records, read_records
-from bayes_xl.tables.text import listed, plural
+from bayes_xl.hosts.engine import Value
+from bayes_xl.hosts.engine.builtins.numbers import as_text
+from bayes_xl.hosts.engine.references import Area
+from bayes_xl.tables import read_records
+from bayes_xl.tables.text import quoted
 from bayes_xl.xlsx import Workbook, Writer
+from bayes_xl.xlsx.number_formats import shows_date
 
 SUMMARY = "summary.xlsx"
 
 Row = tuple[int, Sequence[Value]]  # Its number in the table, and the values of the inputs.
+
+
+class _Outcome(NamedTuple):
+    """One workbook's named cells, its first error, and the first input that it warns against."""
+
+    results: list[Value]
+    error: str | None
+    doubt: str | None
 
 
 @dataclass(frozen=True)
@@ -76,8 +89,8 @@ def fill(
     names = file_names(labels, book.suffix, reserved=[SUMMARY])
     writer = Writer(book, [each.cell for each in inputs], snapshot=values)
 
-    def summarise(rows: list[list[Value]], path: Path) -> None:
-        columns = _summary_columns(book, inputs, _by_name(cells, rows))
+    def summarise(rows: list[_Outcome], path: Path) -> None:
+        columns = summary_columns(book, inputs, _by_name(cells, rows))
         if name_column and all(each.column != name_column for each in inputs):
             columns.insert(0, Column(name_column, labels))
         write_summary(book, Path(table), names, columns, path)
@@ -85,7 +98,7 @@ def fill(
     written = write_folder(
         Path(output),
         names,
-        partial(_write_row, writer, list(cells.values())),
+        partial(_write_row, writer, {each.cell: each.column for each in inputs}, cells),
         list(zip(records.row_numbers, zip(*(x.values for x in inputs), strict=True), strict=True)),
         summary=(SUMMARY, summarise),
         force=force,
@@ -93,7 +106,7 @@ def fill(
         progress=progress,
     )
     results = _by_name(cells, written.results)
-    notes = [*records.notes, *_kept_inputs(book, inputs), *_errors_in(results, records)]
+    notes = [*records.notes, *_notes(book, inputs, names, written.results)]
     return Filled(written.paths, Path(output, SUMMARY), results, notes, written.left_over)
 
 
@@ -115,63 +128,48 @@ def recalc(
     content = writer.workbook()
     with whole_file(path, force=force) as draft:
         draft.write_bytes(content)
-    errors = {
-        str(cell_area(sheet, position)): str(value)
-        for sheet, calculated in writer.calculated.items()
-        for position, value in calculated.items()
-        if isinstance(value, Error)
-    }
+    faults = {str(cell): str(error) for cell, error in errors(writer).items()}
     results = {name: writer.value(cell) for name, cell in named_cells(workbook).items()}
-    return Recalculated(path, sum(map(len, writer.calculated.values())), results, errors)
+    return Recalculated(path, sum(map(len, writer.calculated.values())), results, faults)
 
 
-def _write_row(writer: Writer, cells: list[Area], row: Row, path: Path) -> list[Value]:
+def _write_row(
+    writer: Writer, columns: dict[Area, str], named: dict[str, Area], row: Row, path: Path
+) -> _Outcome:
     number, inputs = row
     try:
         path.write_bytes(writer.workbook(inputs))
     except BayesError as error:
         raise BayesError(f"With the inputs of row {number}: {error}") from None
-    return [writer.value(cell) for cell in cells]
+    doubt = None
+    for cell, rule in writer.broken_rules().items():
+        entry = f"column {quoted(columns[cell])} is {quoted(_as_typed(writer, cell))}"
+        if rule.is_binding:
+            raise BayesError(f"Row {number}, {entry}, which {cell} does not allow. {rule.advice}")
+        doubt = doubt or entry
+    results = [writer.value(cell) for cell in named.values()]
+    return _Outcome(results, first_error(writer, named), doubt)
+
+
+def _as_typed(writer: Writer, cell: Area) -> str:
+    """A number in full, since its cell may round away the fault, but a date as a date."""
+    is_date = shows_date(writer.book.number_format(cell))
+    return writer.text(cell) if is_date else str(as_text(writer.value(cell)))
 
 
 def _numbered(book: Workbook, count: int) -> list[str]:
     return [f"{book.path.stem}-{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
 
-def _by_name(names: Iterable[str], rows: list[list[Value]]) -> dict[str, list[Value]]:
-    return {name: [row[place] for row in rows] for place, name in enumerate(names)}
+def _by_name(names: Iterable[str], rows: list[_Outcome]) -> dict[str, list[Value]]:
+    return {name: [row.results[place] for row in rows] for place, name in enumerate(names)}
 
 
-def _summary_columns(
-    book: Workbook, inputs: list[Input], results: dict[str, list[Value]]
-) -> list[Column]:
-    """The inputs, then what is calculated, then what every workbook keeps from the template."""
-    cells, given = named_cells(book), {each.cell for each in inputs}
-    names = sorted(cells, key=lambda x: (cells[x] not in given, not book.is_calculated(cells[x])))
-    return [Column(name, results[name], book.number_format(cells[name])) for name in names]
-
-
-def _kept_inputs(book: Workbook, inputs: list[Input]) -> list[str]:
-    given = {each.cell for each in inputs}
-    kept = [
-        name
-        for name, cell in named_cells(book).items()
-        if cell not in given
-        and cell.corner in book.model.sheets[cell.sheet]
-        and not book.is_calculated(cell)
+def _notes(
+    book: Workbook, inputs: list[Input], names: list[str], rows: list[_Outcome]
+) -> list[str]:
+    return [
+        *kept_in_words(book, inputs),
+        *found_in_words("An input fails its validation", names, [row.doubt for row in rows]),
+        *found_in_words("A result is an error", names, [row.error for row in rows]),
     ]
-    return [f"Every workbook keeps the template's value of {listed(kept)}."] if kept else []
-
-
-def _errors_in(results: dict[str, list[Value]], records: Records) -> list[str]:
-    firsts: dict[int, str] = {}
-    for name, values in results.items():
-        for row, value in zip(records.row_numbers, values, strict=True):
-            if isinstance(value, Error):
-                firsts.setdefault(row, f"row {row} ({name} is {value})")
-    examples = listed((firsts[row] for row in sorted(firsts)), most=3)
-    return (
-        [f"A result is an error in {plural(len(firsts), 'workbook')}: {examples}."]
-        if firsts
-        else []
-    )

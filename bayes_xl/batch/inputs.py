@@ -1,22 +1,21 @@
-"""Which column of a table sets which cell of a template, and to what."""
+"""Which column of a table sets which cell of a template."""
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from datetime import date, time, timedelta
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from bayes_xl.batch.input_values import BLANK, read_values
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Value
 from bayes_xl.hosts.engine.references import Area
 from bayes_xl.tables import Records
 from bayes_xl.tables.text import fold, listed, quoted, squash
 from bayes_xl.xlsx import Workbook
-from bayes_xl.xlsx.number_formats import GENERAL, TEXT
-from bayes_xl.xlsx.values import LONGEST_TEXT, serial
 
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d*[1-9])?")
+_MOST_NAMES_LISTED = 50
+_NUMBERED = re.compile(r"(.*?)(\d+)")
 
 
 class Input(NamedTuple):
@@ -38,6 +37,7 @@ def read_inputs(
     book: Workbook, records: Records, ignored: Collection[str], name_column: str | None
 ) -> list[Input]:
     """The input of each column. Only the column that names the files may match no name."""
+    _require_live(book)
     inputs: dict[Area, Input] = {}
     for column in records.header:
         name = None if column in ignored else _matching_name(book, column)
@@ -49,21 +49,50 @@ def read_inputs(
         if cell in inputs:
             both = f"{quoted(inputs[cell].column)} and {quoted(column)}"
             raise BayesError(f"The columns {both} would both set {cell}. {_ignore(column)}")
-        inputs[cell] = Input(column, cell, _values(book, cell, records, column))
+        inputs[cell] = Input(column, cell, read_values(book, cell, records, column))
     if not inputs:
         raise BayesError(f"No column of the table sets a cell. {_settable_in_words(book)}")
+    _require_whole_lists(book, list(inputs.values()))
     return list(inputs.values())
 
 
-def require_filled(records: Records, column: str) -> list[str]:
-    """A column's texts. A blank would leave the template's example in a finished workbook."""
-    texts = records.texts(column)
-    for row, text in zip(records.row_numbers, texts, strict=True):
-        if not text:
-            raise BayesError(f"Row {row}, column {quoted(column)} is blank. Fill it in.")
-        if len(text) > LONGEST_TEXT:
-            raise BayesError(f"Row {row}, column {quoted(column)} is too long for a cell.")
-    return texts
+def kept_examples(book: Workbook, inputs: list[Input]) -> dict[str, Area]:
+    """The named cells that hold a constant which no column replaces."""
+    given = {each.cell for each in inputs}
+    return {
+        name: cell
+        for name, cell in named_cells(book).items()
+        if cell not in given and book.content(cell) is not None and not book.is_calculated(cell)
+    }
+
+
+def checks(named: Mapping[str, Area]) -> list[Area]:
+    """Each sheet of our own templates has a cell that says OK, or what is wrong with its inputs."""
+    return [cell for name, cell in named.items() if name.endswith("Check")]
+
+
+def _require_live(book: Workbook) -> None:
+    has_formulas = any(sheet.stored for sheet in book.sheets.values())
+    if not has_formulas and "OK" in map(book.content, checks(named_cells(book))):
+        raise BayesError(
+            f"{book.path} is a snapshot with no formulas, so its results would not follow the "
+            "inputs. Fill in a copy that has them, and give --values."
+        )
+
+
+def _require_whole_lists(book: Workbook, inputs: list[Input]) -> None:
+    """A table of two arms must not leave the example's third arm in the running."""
+    given = {each.cell for each in inputs}
+    last: dict[str, int] = {}
+    for name, cell in named_cells(book).items():
+        if cell in given and (item := _NUMBERED.fullmatch(name)):
+            last[item[1]] = max(int(item[2]), last.get(item[1], 0))
+    items = filter(None, map(_NUMBERED.fullmatch, kept_examples(book, inputs)))
+    if rest := [item[0] for item in items if item[1] in last and int(item[2]) > last[item[1]]]:
+        raise BayesError(
+            f"The table sets only the start of a list, so the template's example would stay in "
+            f"{listed(rest)}. Add a column for each, with {BLANK} to empty the cell."
+        )
 
 
 def _bare(name: str) -> str:
@@ -90,6 +119,8 @@ def _input_cell(book: Workbook, column: str, name: str) -> Area:
         fault = "is not one fixed cell, such as Sheet1!$B$2"
     elif book.is_calculated(cell):
         fault = f"is calculated by a formula in {cell}"
+    elif book.is_table_header(cell):  # Excel calls a file damaged if a table's header changes.
+        fault = "is the header of a table"
     else:
         return cell
     raise BayesError(
@@ -100,8 +131,11 @@ def _input_cell(book: Workbook, column: str, name: str) -> Area:
 def _unmatched(book: Workbook, column: str) -> str:
     names = {squash(name): name for name in _settable(book)}
     nearest = get_close_matches(squash(column), names, n=1, cutoff=0.5)
-    hint = f"The nearest is {names[nearest[0]]}." if nearest else _settable_in_words(book)
-    return f"The column {quoted(column)} matches no name in {book.path}. {hint} {_ignore(column)}"
+    hint = f" The nearest is {names[nearest[0]]}." if nearest else ""
+    return (
+        f"The column {quoted(column)} matches no name in {book.path}.{hint} {_ignore(column)}\n"
+        f"{_settable_in_words(book)}"
+    )
 
 
 def _ignore(column: str) -> str:
@@ -114,32 +148,5 @@ def _settable(book: Workbook) -> list[str]:
 
 def _settable_in_words(book: Workbook) -> str:
     if names := _settable(book):
-        return f"The template's inputs are {listed(names)}."
+        return f"The template's inputs are {listed(names, most=_MOST_NAMES_LISTED)}."
     return "The template has no named inputs: select each one, and type a name in the Name Box."
-
-
-def _values(book: Workbook, cell: Area, records: Records, column: str) -> list[Value]:
-    texts = require_filled(records, column)
-    example = book.model.sheets[cell.sheet].get(cell.corner)
-    if _takes_text(example, book.number_format(cell), texts):
-        return [*texts]
-    values: list[Value] = []
-    for row, value in zip(records.row_numbers, records.values(column), strict=True):
-        if isinstance(value, str) and isinstance(example, float | bool):
-            kind = "TRUE or FALSE" if isinstance(example, bool) else "a number"
-            raise BayesError(
-                f"Row {row}, column {quoted(column)} is {quoted(value)}, but {cell} holds {kind}. "
-                "Mend the row, or format that cell as text."
-            )
-        if isinstance(value, date | time | timedelta):
-            value = serial(value, book.model.dates_from_1904)
-        values.append(value)
-    return values
-
-
-def _takes_text(example: object, number_format: str, texts: list[str]) -> bool:
-    """Whether a cell is for a label, where 1.10 or 3-4 must stay as it was typed."""
-    if type(example) is not str or number_format != GENERAL:
-        return number_format == TEXT
-    # Words in the template may only be holding the place of a number.
-    return example.isdigit() or not all(map(_PLAIN_NUMBER.fullmatch, texts))

@@ -30,7 +30,20 @@ def read_number_formats(package: Package, workbook_part: str) -> dict[int, str]:
 
 
 def shows_date(code: str) -> bool:
-    return bool(re.search("[dy]|mmm", re.sub(r'"[^"]*"|\\.|\[[^\]]*\]', "", code.lower())))
+    return bool(re.search("[dy]|mmm", _symbols(code)))
+
+
+def shows_time(code: str) -> bool:
+    return bool(re.search("[hs]", _symbols(code)))
+
+
+def shows_percent(code: str) -> bool:
+    return "%" in _symbols(code)
+
+
+def _symbols(code: str) -> str:
+    """A format code without its literal text, colours and conditions."""
+    return re.sub(r'"[^"]*"|[\\_*].|\[(?!h+\])[^\]]*\]', "", code.lower())
 
 
 @lru_cache(maxsize=4096, typed=True)

@@ -1,6 +1,5 @@
 """Pivot tables, which only a spreadsheet program can refresh."""
 
-import math
 from collections.abc import Mapping
 
 from bayes_xl.errors import BayesError
@@ -24,13 +23,11 @@ def pivot_sources(book: Workbook) -> list[Area]:
 
 
 def require_unchanged(book: Workbook, source: Area, values: Mapping[Position, Value]) -> None:
-    sheet = book.sheets[source.sheet]
     for position, value in values.items():
-        before = sheet.stored.get(position, sheet.cells.get(position))
-        if isinstance(before, float) and isinstance(value, float):
-            before = value if math.isclose(before, value) else before
-        if source.holds(position) and value != before:
+        if source.holds(position) and not book.held(
+            cell := cell_area(source.sheet, position), value
+        ):
             raise BayesError(
-                f"A pivot table would go on showing the old value of "
-                f"{cell_area(source.sheet, position)}. Replace it with formulas such as SUMIFS."
+                f"A pivot table would go on showing the old value of {cell}. "
+                "Replace it with formulas such as SUMIFS."
             )

@@ -1,15 +1,17 @@
 """Reads a workbook's sheets, names and tables."""
 
+import math
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from bayes_xl.errors import BayesError
-from bayes_xl.hosts.engine import Model
+from bayes_xl.hosts.engine import Content, Model, Value
 from bayes_xl.hosts.engine.model import Table
 from bayes_xl.hosts.engine.references import Area, required_area
 from bayes_xl.xlsx.number_formats import GENERAL, read_number_formats
 from bayes_xl.xlsx.package import Package
 from bayes_xl.xlsx.sheet_text import SheetText
+from bayes_xl.xlsx.validation import Rule
 from bayes_xl.xlsx.values import decoded, rich_text
 from bayes_xl.xlsx.worksheet import Worksheet
 
@@ -54,6 +56,25 @@ class Workbook:
                 if element.get("hidden") not in ("1", "true")
                 and not element.attrib["name"].startswith("_xl")  # Print areas and the like.
             }
+
+    def content(self, cell: Area) -> Content:
+        return self.sheets[cell.sheet].cells.get(cell.corner)
+
+    def held(self, cell: Area, value: Value) -> bool:
+        """Whether the file has this value in a cell, but for the last digits."""
+        before = self.sheets[cell.sheet].stored.get(cell.corner, self.content(cell))
+        if isinstance(before, float) and isinstance(value, float):
+            return math.isclose(before, value)
+        return before == value
+
+    def rule(self, cell: Area) -> Rule | None:
+        """A cell's data validation."""
+        rules = self.sheets[cell.sheet].rules
+        return next((x for x in rules if any(area.holds(cell.corner) for area in x.areas)), None)
+
+    def is_table_header(self, cell: Area) -> bool:
+        table = self.model.table_at(cell.sheet, cell.corner)
+        return table is not None and cell.top < table.area.top + table.header_rows
 
     def is_calculated(self, cell: Area) -> bool:
         return cell.corner in self.sheets[cell.sheet].stored

@@ -7,6 +7,7 @@ from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Content, Formula, Position, Value
 from bayes_xl.hosts.engine.cells import MOST_ARRAY_CELLS
 from bayes_xl.hosts.engine.references import Area, cell_area, cell_position, required_area
+from bayes_xl.xlsx.validation import Rule, read_rules
 from bayes_xl.xlsx.values import decoded, read_value, rich_text
 
 
@@ -18,6 +19,7 @@ class Worksheet:
         self.cells: dict[Position, Content] = {}
         self.stored: dict[Position, Value] = {}
         self.hidden_rows: set[int] = set()
+        self.rules: list[Rule] = []
         self._strings, self._dates_from_1904 = strings, dates_from_1904
         self._shared: dict[str, Formula] = {}
         self._arrays: list[Area] = []
@@ -28,6 +30,8 @@ class Worksheet:
                 row = int(element.get("r", row + 2)) - 1
                 self._read_row(row, element)
                 element.clear()
+            elif element.tag.endswith("}dataValidations"):
+                self.rules += read_rules(name, element)
         for array in self._arrays:
             for position in array.positions()[1:]:
                 filled = self.cells.pop(position, None)

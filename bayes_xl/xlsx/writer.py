@@ -10,6 +10,7 @@ from bayes_xl.xlsx.number_formats import GENERAL, shown
 from bayes_xl.xlsx.package import zipped
 from bayes_xl.xlsx.pivots import pivot_sources, require_unchanged
 from bayes_xl.xlsx.snapshot import without_formulas
+from bayes_xl.xlsx.validation import Rule
 from bayes_xl.xlsx.workbook import Workbook
 
 
@@ -20,8 +21,10 @@ class Writer:
     """
 
     def __init__(self, book: Workbook, inputs: Sequence[Area] = (), snapshot: bool = False) -> None:
-        self._book, self._inputs, self._snapshot = book, inputs, snapshot
-        self._calculation = Calculation(book.model)
+        self.book, self._inputs, self._snapshot = book, inputs, snapshot
+        self._rules = {cell: rule for cell in inputs if (rule := book.rule(cell))}
+        tests = {cell: rule.test for cell, rule in self._rules.items()}
+        self._calculation = Calculation(book.model, tests)
         self._changing = {name: set(sheet.stored) for name, sheet in book.sheets.items()}
         for cell in inputs:
             self._changing[cell.sheet].add(cell.corner)
@@ -46,7 +49,7 @@ class Writer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process must set up an engine of its own."""
-        return Writer, (self._book, self._inputs, self._snapshot)
+        return Writer, (self.book, self._inputs, self._snapshot)
 
     def workbook(self, inputs: Sequence[Value] = ()) -> bytes:
         """The whole file, with these values in the input cells."""
@@ -54,10 +57,15 @@ class Writer:
         for cell, value in given.items():
             self._calculation.set(cell, value)
         self.calculated = self._calculation.values()
-        with self._book.package.reading():
+        with self.book.package.reading():
             texts = {part: self._sheet_with(sheet, given) for part, sheet in self._sheets.items()}
         texts |= {part: drawing.with_values(self) for part, drawing in self._drawings.items()}
         return zipped({part: text.encode() for part, text in texts.items()}, after=self._fixed)
+
+    def broken_rules(self) -> dict[Area, Rule]:
+        """The inputs of the last `workbook` that their validation refuses. A blank never is."""
+        failed = self._calculation.failed_tests()
+        return {cell: self._rules[cell] for cell in failed if self.value(cell) is not None}
 
     def value(self, cell: Area) -> Value:
         """What a cell holds in the last `workbook`."""
@@ -67,18 +75,18 @@ class Writer:
     def text(self, cell: Area) -> str:
         """What a cell shows in the last `workbook`."""
         value = self.value(cell)
-        code = self._book.number_format(cell) if isinstance(value, float) else GENERAL
-        return shown(value, code, self._book.model.dates_from_1904)
+        code = self.book.number_format(cell) if isinstance(value, float) else GENERAL
+        return shown(value, code, self.book.model.dates_from_1904)
 
     def _sheet_with(self, sheet: str, given: Mapping[Area, Value]) -> str:
         # A cell that a spill no longer reaches becomes blank.
-        values: dict[Position, Value] = dict.fromkeys(self._book.sheets[sheet].stored)
+        values: dict[Position, Value] = dict.fromkeys(self.book.sheets[sheet].stored)
         values |= self.calculated[sheet]
         values |= {cell.corner: value for cell, value in given.items() if cell.sheet == sheet}
         for source in self._pivot_sources:
             if source.sheet == sheet:
-                require_unchanged(self._book, source, values)
-        return self._book.text(sheet).with_values(
+                require_unchanged(self.book, source, values)
+        return self.book.text(sheet).with_values(
             values, self._calculation.arrays[sheet], self._snapshot
         )
 

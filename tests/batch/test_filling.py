@@ -32,7 +32,10 @@ def test_a_workbook_for_each_row_and_a_summary():
     filled = fill(write_inspection("inspection.xlsx"), name="lot")
     assert [path.name for path in filled.workbooks] == ["A-1.xlsx", "B-2.xlsx", "C-3.xlsx"]
     assert filled.results["Confidence"] == pytest.approx(CONFIDENCES, rel=1e-9, abs=0)
-    assert filled.notes == ["Every workbook keeps the template's value of Price."]
+    assert filled.notes == [
+        "Every workbook keeps the template's value of Price.",
+        "A result is an error in 1 workbook: A-1.xlsx ('The results'!B7 is #DIV/0!).",
+    ]
 
     header, *rows = openpyxl.load_workbook(filled.summary)["Summary"].values
     assert header == (
@@ -107,26 +110,6 @@ def test_labels_give_safe_and_distinct_file_names():
     assert [stored(filled.summary)[f"Summary!B{row}"] for row in range(2, 9)] == labels
 
 
-@pytest.mark.parametrize(
-    ("example", "typed", "expected"),
-    [
-        (1, "5%", 0.05),
-        (1, "0,25", 0.25),
-        (None, "12", 12),
-        (None, "007", "007"),
-        (True, "false", False),
-        ("v1", "1.10", "1.10"),
-        ("v1", "2026-01-02", "2026-01-02"),
-        ("1001", "1002", "1002"),
-        ("(type a count)", "12", 12),
-    ],
-)
-def test_an_input_takes_the_type_that_its_cell_is_for(example, typed, expected):
-    template = write_small("t.xlsx", {"Unit_price": "S!$A$1", "n": "S!$A$2"}, A1=example)
-    [path] = fill(template, f"unit price;n\n{typed};1\n").workbooks
-    assert stored(path)["S!A1"] == expected
-
-
 def test_a_sheets_own_name_is_set_by_its_sheet():
     template = write_small("t.xlsx", {"Rate": "S!$A$1", "S!Rate": "S!$A$2"}, B1="=Rate")
     filled = fill(template, "Rate,S!Rate\n1,2\n")
@@ -139,20 +122,27 @@ def test_a_name_that_moves_with_the_formula_is_no_input():
         fill(write_small("t.xlsx", {"Rate": "S!A1"}), "Rate\n1\n")
 
 
+def test_results_that_no_input_changes_come_last_in_the_summary():
+    names = {"Example": "S!$A$1", "n": "S!$A$2", "Twice": "S!$A$3"}
+    template = bayes_xl.recalc(write_small("t.xlsx", names, A1="=1/3", A2=1, A3="=2*n")).path
+    header, _ = openpyxl.load_workbook(fill(template, "n\n5\n").summary)["Summary"].values
+    assert header == ("Workbook", "n", "Twice", "Example")
+
+
 def test_errors_among_the_results_are_mentioned():
     names = {"n": "S!$A$1", "Share": "S!$A$2"}
     filled = fill(write_small("t.xlsx", names, A2="=1/n"), "n,Note\n1,a\n0,b\n", ignore="note")
-    assert filled.notes == ["A result is an error in 1 workbook: row 3 (Share is #DIV/0!)."]
+    assert filled.notes == ["A result is an error in 1 workbook: t-2.xlsx (Share is #DIV/0!)."]
 
 
 @pytest.mark.parametrize(
     ("table", "options", "message"),
     [
         ("Lot,Defcts\nA,1\n", {}, 'column "Defcts" matches no name .* The nearest is Defects'),
-        ("Lot,Xyz\nA,1\n", {}, 'The template\'s inputs are Lot, Defects, .* --ignore "Xyz"'),
+        ("Lot,Xyz\nA,1\n", {}, '--ignore "Xyz".\nThe template\'s inputs are Lot, Defects, '),
         ("Lot,Defects\nA,1\nB,\n", {}, 'Row 3, column "Defects" is blank'),
         ("Id,Defects\nA,1\n,2\n", {"name": "Id"}, 'Row 3, column "Id" is blank'),
-        ("Lot,Defects\nA,1\nB,n/a\n", {}, 'Row 3, .* is "n/a", but Inputs!B2 holds a number'),
+        ("Lot,Defects\nA,1\nB,n/a\n", {}, 'Row 3, .* is "n/a", but Inputs!B2 is for a number'),
         ("Lot,Verdict\nA,1\n", {}, "calculated by a formula in 'The results'!B3"),
         ("Lot,Curve\nA,1\n", {}, "not one fixed cell"),
         ("Defects,De fects\n1,1\n", {}, "would both set Inputs!B2"),
@@ -194,6 +184,11 @@ def test_a_file_that_is_no_workbook_stops_the_run(spoil, message):
     with pytest.raises(BayesError, match=message):
         bayes_xl.recalc(path)
     assert list(Path().iterdir()) == [path]
+
+
+def test_a_gap_that_a_formula_asks_for_is_no_error():
+    template = write_small("t.xlsx", A1="=IF(B1>0,B1,NA())", A2="=MATCH(1,B1:B2,0)")
+    assert bayes_xl.recalc(template).errors == {"S!A2": "#N/A"}
 
 
 def test_recalc_stores_the_values_of_a_scripts_formulas():

@@ -26,7 +26,11 @@ def write_other_inputs(template):
     """A table of one row, with twice each count and nine tenths of each share."""
     book = Workbook(template)
     examples = {n: book.model.sheets[c.sheet].get(c.corner) for n, c in named_cells(book).items()}
-    inputs = {n: x * (2 if x >= 1 else 0.9) for n, x in examples.items() if type(x) is float}
+    inputs = {
+        n: x * (2 if x > 1 else 0.9 if x < 1 else 1)
+        for n, x in examples.items()
+        if type(x) is float
+    }
     with template.with_suffix(".csv").open("w", newline="") as file:
         csv.writer(file).writerows([inputs, [f"{x:.6g}" for x in inputs.values()]])
     return template.with_suffix(".csv")

@@ -28,6 +28,7 @@ def test_fill_says_what_it_kept_and_wrote(run, tmp_path):
     (tmp_path / "out/old.xlsx").touch()
     assert run(*FILL, "--name", "Lot").stdout.splitlines() == [
         "Every workbook keeps the template's value of Price.",
+        "A result is an error in 1 workbook: A-1.xlsx ('The results'!B7 is #DIV/0!).",
         "Also in the folder, and not in the summary: old.xlsx",
         f"Wrote 3 workbooks and out{os.sep}summary.xlsx",
     ]
