@@ -30,7 +30,8 @@ Public Function BayesAskPython(ByVal functionName As String, ByVal cellValues As
     If savedLaunchLine = "" Then LoadDll
     ' The DLL keeps one Python for all workbooks, and starts another if that one has ended.
     If XLPyDLLActivateAuto(server, savedLaunchLine, START_IF_NEEDED) <> 0 Then Fail CStr(server)
-    BayesAskPython = server.CallUDF("bayes_xl.udfs", functionName, cellValues)
+    ' The brackets pass values and not references, as the wrappers of xlwings do.
+    BayesAskPython = server.CallUDF("bayes_xl.udfs", (functionName), (cellValues))
 End Function
 
 Private Sub LoadDll()
