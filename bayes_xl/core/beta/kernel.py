@@ -11,7 +11,7 @@ from bayes_xl.core.numerics.products import cross_difference
 from bayes_xl.core.numerics.stirling import LOG_ROOT_TWO_PI, deviance, stirling_remainder
 
 # With both shapes above this, rounding a y and b x would cost a far tail more than 1e-11.
-_SHARP = 1e7
+SHARP = 1e7
 _DROP_STEPS = 4  # enough to meet any depth from 0.1 up to eight digits
 
 
@@ -47,7 +47,7 @@ def slope(a: Floats, b: Floats, point: Point) -> Floats:
     """The log kernel's derivative in the logit: a y - b x, which is a - n x."""
     x, y = point.x, point.y
     rounded = a * y - b * x
-    sharp = np.minimum(a, b) > _SHARP
+    sharp = np.minimum(a, b) > SHARP
     if not np.count_nonzero(sharp):
         return rounded
     lost = (1 - np.maximum(x, y)) - np.minimum(x, y)  # by the larger of the two, in its rounding

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
+from bayes_xl.core.beta.kernel import SHARP
 from bayes_xl.core.beta.point import Point
 from bayes_xl.core.limits import FIT_ERROR, LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.roots import find_root, with_slope
@@ -47,7 +48,8 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
     centre = _centre(firmness, first, z1)
 
     # An error in the gap moves the firmness, and with it the centre's distance from the quantile.
-    gap_error = (score_rounding(z1) + score_rounding(z2)) / (z2 - z1)
+    slope_rounding = np.finfo(float).eps * np.sqrt(np.minimum(firmness, SHARP))
+    gap_error = (score_rounding(z1) + score_rounding(z2) + slope_rounding) / (z2 - z1)
     error = gap_error * (2 + np.abs(centre - first.logit))
     return _shapes(np.where(error < FIT_ERROR, centre, np.nan), firmness)
 
