@@ -1,8 +1,13 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("tests.cases")
 pytest_plugins = ["tests.calc"]
+
+# Hypothesis mixes in constants from whichever of our modules are loaded, so its examples would
+# depend on the order of the tests.
+providers.is_local_module_file = lambda path: False
 
 settings.register_profile(
     "seeded",

@@ -61,7 +61,8 @@ def test_an_hdi_is_no_wider_than_any_other_kind(belief, level):
     kinds = [["hdi"], ["central"], ["upper"], ["lower"]]
     hdi, *others = call("BETA_INTERVAL", belief, None, level, kinds)
     assume(hdi[0] != "#N/A")
-    assert 0 <= hdi[1] - hdi[0] <= min(upper - lower for lower, upper in others) + 1e-9 * hdi[1]
+    widths = [upper - lower + math.ulp(upper) for lower, upper in others]  # ends round near 1
+    assert 0 <= hdi[1] - hdi[0] <= min(widths) + 1e-9 * hdi[1]
 
 
 @settings(max_examples=30)
