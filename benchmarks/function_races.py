@@ -62,16 +62,9 @@ def prob_beats(rng):
         work, peer, 500, lambda: udfs.BETA_PROB_BEATS(*cells), simulated, error, 10_000 / SAMPLE
     )
     work, peer = "BETA_PROB_BEATS, one cell", "bayesian-testing"
-    yield each(
-        race(work, peer, 10, lambda: [udfs.BETA_PROB_BEATS(*row) for row in lone], simulated, error)
-    )
-
-
-def each(sampled):
-    """A race over the sample, as the time for one call."""
-    sampled.ours /= SAMPLE
-    sampled.theirs /= SAMPLE
-    return sampled
+    yield race(
+        work, peer, 10, lambda: [udfs.BETA_PROB_BEATS(*row) for row in lone], simulated, error
+    ).per_call(SAMPLE)
 
 
 def best_of_five(rng):
@@ -79,16 +72,14 @@ def best_of_five(rng):
     alphas, betas = jeffreys(successes, trials)
     cells = [(column(a), column(b)) for a, b in zip(alphas, betas, strict=True)]
     exact = [oracle.best_of(np.column_stack([alphas[i], betas[i]]).tolist())[0] for i in range(3)]
-    yield each(
-        race(
-            "BETA_BEST, 5 arms, one call",
-            "bayesian-testing",
-            10,
-            lambda: [[arm[0] for arm in udfs.BETA_BEST(*arms)] for arms in cells],
-            lambda: list(map(simulated_best, successes, trials)),
-            worst_gap(exact),
-        )
-    )
+    yield race(
+        "BETA_BEST, 5 arms, one call",
+        "bayesian-testing",
+        10,
+        lambda: [[arm[0] for arm in udfs.BETA_BEST(*arms)] for arms in cells],
+        lambda: list(map(simulated_best, successes, trials)),
+        worst_gap(exact),
+    ).per_call(SAMPLE)
 
 
 def difference_interval(rng):
@@ -149,31 +140,29 @@ def intervals(rng):
 def one_tail(rng):
     alpha, beta = two_arms(rng, SAMPLE)[0][:2]
     lone = np.column_stack([alpha, beta, rng.beta(alpha, beta)]).tolist()
-    yield each(
-        race(
-            "BETA_PROB_GT, one cell",
-            "scipy.stats.beta(a, b).sf(x)",
-            10,
-            lambda: [udfs.BETA_PROB_GT(*row) for row in lone],
-            lambda: [stats.beta(a, b).sf(x) for a, b, x in lone],
-            worst_gap([oracle.beta_sf(x, a, b) for a, b, x in lone], True),
-        )
-    )
+    yield race(
+        "BETA_PROB_GT, one cell",
+        "scipy.stats.beta(a, b).sf(x)",
+        10,
+        lambda: [udfs.BETA_PROB_GT(*row) for row in lone],
+        lambda: [stats.beta(a, b).sf(x) for a, b, x in lone],
+        worst_gap([oracle.beta_sf(x, a, b) for a, b, x in lone], True),
+    ).per_call(SAMPLE)
 
 
 def prediction(rng):
-    alpha, beta = two_arms(rng, SAMPLE)[0][:2]
+    """The peer's time grows with the count, so this race needs a larger sample to be steady."""
+    rows = 10 * SAMPLE
+    alpha, beta = two_arms(rng, rows)[0][:2]
     lone = np.column_stack([alpha, beta, (rng.beta(alpha, beta) * 1e6).round()]).tolist()
-    yield each(
-        race(
-            'BETA_PREDICT "at most", a million future trials',
-            "scipy.stats.betabinom.cdf",
-            30,
-            lambda: [udfs.BETA_PREDICT(*row, 1e6, "at most") for row in lone],
-            lambda: [stats.betabinom.cdf(k, 10**6, a, b) for a, b, k in lone],
-            worst_gap([oracle.betabinom_cdf(k, 10**6, a, b) for a, b, k in lone], True),
-        )
-    )
+    yield race(
+        'BETA_PREDICT "at most", a million future trials',
+        "scipy.stats.betabinom.cdf",
+        30,
+        lambda: [udfs.BETA_PREDICT(*row, 1e6, "at most") for row in lone],
+        lambda: [stats.betabinom.cdf(k, 10**6, a, b) for a, b, k in lone],
+        worst_gap([oracle.betabinom_cdf(k, 10**6, a, b) for a, b, k in lone[:SAMPLE]], True),
+    ).per_call(rows)
 
 
 def fit(rng):

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 # A process starts with its parent's peak memory as its own, so a small one must launch it.
 STOPWATCH = """
@@ -60,6 +60,9 @@ class Race:
     show = staticmethod(duration)
 
     HEADER = ("work", "beside", "ours", "theirs", "ratio", "goal", "our error", "their error")
+
+    def per_call(self, calls):
+        return replace(self, ours=self.ours / calls, theirs=self.theirs / calls)
 
     def cells(self):
         ratio = self.theirs / self.ours
