@@ -14,14 +14,28 @@ from bayes_xl.books.phrases import (
     signed_percent,
     typed_percent,
 )
+from bayes_xl.books.reports.comparison import (
+    FEWEST_TRIALS,
+    LARGEST_DROP,
+    LEADS,
+    NEUTRAL_WEIGHT,
+    TOO_FEW,
+    WINNER,
+    prior_at,
+    verdict,
+)
 from bayes_xl.books.styles import (
     CHANCE,
     COUNT,
+    DECIMAL,
     FINE_PERCENT,
+    GENERAL,
     PALETTE,
     SIGNED_PERCENT,
     TEXT,
+    TYPED_PERCENT,
 )
+from bayes_xl.books.table import Table
 from bayes_xl.books.templates.inputs import (
     AT_LEAST_ONE,
     UNIFORM_PRIOR,
@@ -31,11 +45,12 @@ from bayes_xl.books.templates.inputs import (
 )
 from bayes_xl.books.templates.plots import Curves, beta_below, beta_extent
 from bayes_xl.books.templates.template import Template
-from bayes_xl.functions.domains import Choice
+from bayes_xl.functions.domains import POSITIVE, PROBABILITY, Choice
 
 MOST_ARMS = len(PALETTE)
 ARMS = {"Control": (300, 10_000), "New headline": (318, 10_000), "Shorter form": (372, 10_000)}
-WIDTHS = (200, 92, 92, 80, 76, 76, 80, 80, 92, 72, 72)
+TIED = "Tied"
+WIDTHS = (230, 92, 92, 80, 76, 76, 80, 80, 92, 72, 72)
 
 
 @dataclass(frozen=True)
@@ -43,13 +58,19 @@ class Arms:
     """The columns of the table that the chart and the decision read."""
 
     names: Column
-    observed: Column
+    successes: Column
+    trials: Column
     alpha: Column
     beta: Column
     best: Column
     loss: Column
     lift_from: Column
     lift_to: Column
+
+    def listed_in(self, table: Table, column: Column) -> Expr:
+        """One of the columns, for a table elsewhere with a row for each arm."""
+        in_use = xl.ISNUMBER(xl.INDEX(self.alpha.all, table.position))
+        return xl.IF(in_use, xl.INDEX(column.all, table.position), "")
 
 
 def lay_out(book: Book, workings: Page) -> None:
@@ -79,8 +100,9 @@ def lay_out(book: Book, workings: Page) -> None:
         "Expected loss: how many percentage points you give up, on average, by choosing that arm.",
         "Lift: the relative change from the control's rate, as an interval at your level.",
     )
-    _chart(page, workings, arms)
     _decision(page, workings, arms, level, lower_is_better)
+    _chart(page, workings, arms)
+    _ask_rule(page)
 
     book.about(
         "To choose among up to ten variants from their counts of successes.",
@@ -88,8 +110,9 @@ def lay_out(book: Book, workings: Page) -> None:
             "Each arm's rate has a Beta posterior. The probability of being best, the expected "
             "loss and the lift come from exact integration, with no simulation.",
             "An arm is named the winner only if its probability of being best reaches your level "
-            "and it also has the best observed rate. A lead that comes from the prior alone, as "
-            "with an arm that has had few trials, is never a finding.",
+            "and its lead comes from the data. For that, it and a rival need a few trials, and "
+            "the lead must stand under a weak prior centred on the overall rate. The report "
+            "command follows the same rule.",
         ],
         assumptions=[
             "Subjects were assigned to the arms at random, and each is counted once.",
@@ -116,7 +139,7 @@ def _arms(page: Page, prior: tuple[Expr, Expr], level: Expr, lower_is_better: Ex
         "Put the control in the first row, and at least one other arm below it.",
     )
 
-    observed = table.workings("Observed rate", successes / trials, FINE_PERCENT)
+    table.workings("Observed rate", successes / trials, FINE_PERCENT)
     updated = fn.BETA_UPDATE(*prior, successes, trials)
     alpha, beta = arm = (
         table.workings("Alpha", updated["alpha"]),
@@ -137,23 +160,16 @@ def _arms(page: Page, prior: tuple[Expr, Expr], level: Expr, lower_is_better: Ex
     lift = fn.BETA_DIFF_INTERVAL(*arm, *control, level, "lift")
     lift_from = table.results("Lift from", against_control(lift["lower"]), SIGNED_PERCENT)
     lift_to = table.results("Lift to", against_control(lift["upper"]), SIGNED_PERCENT)
-    return Arms(names, observed, alpha, beta, best, loss, lift_from, lift_to)
+    return Arms(names, successes, trials, alpha, beta, best, loss, lift_from, lift_to)
 
 
 def _chart(page: Page, workings: Page, arms: Arms) -> None:
     """The posteriors. Cells serve as the legend, since a chart's own would list the unused arms."""
     workings.heading("Each arm's likely rates")
     table = workings.table(MOST_ARMS)
-
-    def of_arm(column: Column) -> Expr:
-        in_use = xl.ISNUMBER(xl.INDEX(arms.alpha.all, table.position))
-        return xl.IF(in_use, xl.INDEX(column.all, table.position), "")
-
-    names = table.labels("Arm", of_arm(arms.names))
-    alpha, beta = (
-        table.workings("Alpha", of_arm(arms.alpha)),
-        table.workings("Beta", of_arm(arms.beta)),
-    )
+    names = table.labels("Arm", arms.listed_in(table, arms.names))
+    alpha = table.workings("Alpha", arms.listed_in(table, arms.alpha))
+    beta = table.workings("Beta", arms.listed_in(table, arms.beta))
     low, high = (
         table.workings(header, xl.IF(xl.ISNUMBER(alpha), end, ""), FINE_PERCENT)
         for header, end in zip(("From", "To"), beta_extent(alpha, beta), strict=True)
@@ -175,7 +191,52 @@ def _chart(page: Page, workings: Page, arms: Arms) -> None:
     page.chart_beside(curves.chart("Rate", "A curve of each arm's rate.", legend=False))
 
 
+def _ask_rule(page: Page) -> None:
+    """The limits that `verdict` reads by name."""
+    page.heading("When a lead counts as coming from the data")
+    for rule, domain, number_format, note in (
+        (
+            FEWEST_TRIALS,
+            WHOLE_COUNT,
+            COUNT,
+            "The leader and one of its rivals each need this many.",
+        ),
+        (NEUTRAL_WEIGHT, POSITIVE, GENERAL, "That prior is centred on the rate of all the arms."),
+        (
+            LARGEST_DROP,
+            PROBABILITY,
+            TYPED_PERCENT,
+            "A larger drop means that the prior made the lead.",
+        ),
+    ):
+        page.input(rule.label, rule.value, domain, number_format, name=rule.name, note=note)
+
+
+def _neutral_chances(workings: Page, arms: Arms, lower_is_better: Expr) -> Column:
+    """Each arm's chance of being best under a prior that favours none of them."""
+    workings.heading("Does the lead come from the data?")
+    overall = xl.SUM(arms.successes.all) / xl.SUM(arms.trials.all)
+    rate = workings.working("Overall rate", overall, FINE_PERCENT)
+
+    table = workings.table(MOST_ARMS)
+    table.labels("Under the neutral prior", arms.listed_in(table, arms.names))
+    successes = table.workings("Successes", arms.listed_in(table, arms.successes), COUNT)
+    trials = table.workings("Trials", arms.listed_in(table, arms.trials), COUNT)
+
+    def if_in_use(value: Expr) -> Expr:
+        return xl.IF(trials.equals(""), "", value)
+
+    updated = fn.BETA_UPDATE(*prior_at(rate, NEUTRAL_WEIGHT.cell), successes, trials)
+    alpha = table.workings("Alpha", if_in_use(updated["alpha"]), DECIMAL)
+    beta = table.workings("Beta", if_in_use(updated["beta"]), DECIMAL)
+    ranking = fn.BETA_BEST(alpha.all, beta.all, lower_is_better)
+    return table.workings(
+        "Chance of being best", if_in_use(xl.INDEX(ranking, table.position, 1)), CHANCE
+    )
+
+
 def _decision(page: Page, workings: Page, arms: Arms, level: Expr, lower_is_better: Expr) -> None:
+    neutral = _neutral_chances(workings, arms, lower_is_better)
     workings.heading("The arm in the lead")
     top = workings.result(
         "Its chance of being best", xl.MAX(arms.best.all), CHANCE, name="LeaderChance"
@@ -189,13 +250,11 @@ def _decision(page: Page, workings: Page, arms: Arms, level: Expr, lower_is_bett
     loss = workings.result(
         "Its expected loss", of_leader(arms.loss), FINE_PERCENT, name="LeaderLoss"
     )
-    rates, rate = arms.observed.all, of_leader(arms.observed)
-    as_good = xl.IF(
-        lower_is_better,
-        xl.SUMPRODUCT(xl.ISNUMBER(rates) * (rates <= rate)),
-        xl.SUMPRODUCT(xl.ISNUMBER(rates) * (rates >= rate)),
+    judged = verdict(
+        top, arms.best.all, of_leader(arms.trials), arms.trials.all, top - of_leader(neutral), level
     )
-    rivals = workings.working("Other arms observed as good", as_good - 1)
+    finding = workings.result("Finding", xl.IF(judged.equals(""), TIED, judged), name="Finding")
+    has_leader = xl.OR(finding.equals(WINNER), finding.equals(LEADS))
 
     direction = xl.IF(lower_is_better, "lowest", "highest")
     terms = {"name": name, "direction": direction, "p": percent(top), "level": typed_percent(level)}
@@ -204,9 +263,13 @@ def _decision(page: Page, workings: Page, arms: Arms, level: Expr, lower_is_bett
         "No winner yet: {name} leads, with a probability of {p} of having the {direction} rate."
     )
     answer = cases(
-        (rivals > 0, "No winner yet: there are too few trials to tell the arms apart."),
-        (top >= level, sentence(winner, **terms)),
-        otherwise=sentence(leading, **terms),
+        (finding.equals(WINNER), sentence(winner, **terms)),
+        (finding.equals(LEADS), sentence(leading, **terms)),
+        (
+            finding.equals(TOO_FEW),
+            "No winner yet: there are too few trials to tell the arms apart.",
+        ),
+        otherwise="No winner: the leading arms are tied.",
     )
     page.headline(answer, name="Answer")
 
@@ -216,18 +279,15 @@ def _decision(page: Page, workings: Page, arms: Arms, level: Expr, lower_is_bett
         "high": signed_percent(of_leader(arms.lift_to)),
     }
     compared = sentence(lift, control=xl.INDEX(arms.names.all, 1), **ends, **terms)
-    page.finding(
-        cases(
-            (rivals > 0, ""),
-            (place > 1, compared),
-            otherwise="No other arm is ahead of the control.",
-        )
-    )
+    ahead = xl.IF(place > 1, compared, "No other arm is ahead of the control.")
+    page.finding(xl.IF(has_leader, ahead, ""))
     cost = sentence(
         "Choosing it now gives up {loss} percentage points on average.",
         loss=xl.IF(loss < SMALLEST_SHOWN, "less than 0.001", number(100 * loss, 2)),
     )
-    page.finding(xl.IF(rivals > 0, "", cost))
+    page.finding(xl.IF(has_leader, cost, ""))
 
 
-TEMPLATE = Template("ab-test", "Which of up to ten variants is best?", lay_out)
+TEMPLATE = Template(
+    "ab-test", "Which of up to ten variants is best?", lay_out, workings_columns=3 + MOST_ARMS
+)

@@ -2,9 +2,9 @@
 
 from bayes_xl.books.book import Book
 from bayes_xl.books.charts import Axis, Chart, Series
-from bayes_xl.books.formulas import Dialect, Expr, fn, xl
+from bayes_xl.books.formulas import Dialect, Expr, cases, fn, xl
 from bayes_xl.books.page import Page
-from bayes_xl.books.phrases import count, percent, sentence
+from bayes_xl.books.phrases import count, number, percent, sentence
 from bayes_xl.books.styles import (
     DECIMAL,
     FINE_PERCENT,
@@ -20,6 +20,7 @@ from bayes_xl.books.templates.template import Template
 from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, Number
 
 ROUNDING = 12  # decimals that absorb the error of arithmetic on typed probabilities
+TYPED_FRACTION = "[=1]0;[<0.01]General;#/###"
 PROBABILITY_AXIS = Axis("Probability", WHOLE_PERCENT, ZERO_TO_ONE)
 IMPOSSIBLE = "These numbers make the evidence impossible, so nothing can be learnt from it."
 EXAMPLES = {  # P(H), P(E given H), P(E given not H)
@@ -76,7 +77,8 @@ def _calculator(book: Book, workings: Page) -> None:
     page.note("H is the hypothesis and E the evidence. That the two routes agree is Bayes' rule.")
 
     page.headline(_from_to(prior, posterior), name="Answer", otherwise=IMPOSSIBLE)
-    page.finding(sentence("The evidence itself had a chance of {p}.", p=percent(evidence)))
+    odds = "It multiplies the odds by {ratio}: its chance if true, over its chance if false."
+    page.finding(sentence(odds, ratio=number(if_true / if_false, 2)))
 
 
 def _from_the_evidence(book: Book, workings: Page) -> None:
@@ -112,7 +114,7 @@ def _from_the_evidence(book: Book, workings: Page) -> None:
 
     page.headline(_from_to(prior, posterior), name="OverallAnswer", otherwise=IMPOSSIBLE)
     implication = "If the hypothesis were false, the evidence would have a chance of {p}."
-    page.finding(sentence(implication, p=percent(if_false)))
+    page.finding(sentence(implication, p=_probability(if_false)))
 
 
 def _hypotheses(book: Book) -> None:
@@ -157,10 +159,10 @@ def _hypotheses(book: Book) -> None:
 
     leader = xl.INDEX(names.all, xl.MATCH(top, after.all, 0))
     is_tied = xl.ROUND(top - xl.IFERROR(xl.LARGE(after.all, 2), 0), ROUNDING).equals(0)
-    alone = sentence("The most probable is {name}, at {p}.", name=leader, p=percent(top))
-    tied = sentence("Several hypotheses share the lead, each at {p}.", p=percent(top))
+    alone = sentence("The most probable is {name}, at {p}.", name=leader, p=_probability(top))
+    tied = sentence("Several hypotheses share the lead, each at {p}.", p=_probability(top))
     page.headline(xl.IF(is_tied, tied, alone), name="HypothesesAnswer")
-    page.finding(sentence("The evidence itself had a chance of {p}.", p=percent(evidence)))
+    page.finding(sentence("The evidence itself had a chance of {p}.", p=_probability(evidence)))
 
 
 def _examples(book: Book) -> None:
@@ -175,7 +177,7 @@ def _examples(book: Book) -> None:
     table.typed_labels("Problem", list(EXAMPLES))
     headers = ("P(H)", "P(E given H)", "P(E given\nnot H)")
     prior, if_true, if_false = (
-        table.inputs(header, values, PROBABILITY, PERCENT)
+        table.inputs(header, values, PROBABILITY, TYPED_FRACTION)
         for header, values in zip(headers, zip(*EXAMPLES.values(), strict=True), strict=True)
     )
     evidence = table.workings("P(E)", fn.BAYES_EVIDENCE(prior, if_true, if_false), PERCENT)
@@ -208,7 +210,7 @@ def _prosecutor(book: Book, workings: Page) -> None:
     chance = ask_share(page, ("Chance that an innocent person matches", 0.0001, "RandomMatch"))
 
     page.heading("Two questions that sound alike")
-    quoted = page.result("A match, if innocent", chance, FINE_PERCENT, name="MatchIfInnocent")
+    quoted = page.result("A match, if innocent", chance, PERCENT, name="MatchIfInnocent")
     rule = fn.BAYES_POSTERIOR(1 - 1 / people, chance, 1)
     innocent = page.result("Innocent, if a match", rule, PERCENT, name="InnocentIfMatch")
     page.heading("Why they differ")
@@ -217,7 +219,7 @@ def _prosecutor(book: Book, workings: Page) -> None:
     bars = [("A match, if innocent", quoted), ("Innocent, if a match", innocent)]
     page.chart_beside(
         comparison_chart(
-            workings, "The two conditionals", bars, "Question", PROBABILITY_AXIS, FINE_PERCENT
+            workings, "The order of the words matters", bars, "Question", PROBABILITY_AXIS
         )
     )
 
@@ -228,8 +230,16 @@ def _prosecutor(book: Book, workings: Page) -> None:
 
 
 def _from_to(prior: Expr, posterior: Expr) -> Expr:
-    wording = "The evidence takes the probability of the hypothesis from {before} to {after}."
-    return sentence(wording, before=percent(prior), after=percent(posterior))
+    terms = {"before": _probability(prior), "after": _probability(posterior)}
+    moved = "The evidence takes the probability of the hypothesis from {before} to {after}."
+    unmoved = "The evidence leaves the probability of the hypothesis at {before}."
+    is_same = terms["before"].equals(terms["after"])
+    return xl.IF(is_same, sentence(unmoved, **terms), sentence(moved, **terms))
+
+
+def _probability(share: Expr) -> Expr:
+    """Here 0% and 100% can be exact, as when the evidence rules a hypothesis out."""
+    return cases((share.equals(0), "0%"), (share.equals(1), "100%"), otherwise=percent(share))
 
 
 def _before_and_after(workings: Page, prior: Expr, posterior: Expr) -> Chart:

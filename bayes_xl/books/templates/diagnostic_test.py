@@ -3,15 +3,24 @@
 from bayes_xl.books.book import Book
 from bayes_xl.books.cells import Cell
 from bayes_xl.books.charts import Axis, Chart, Series
-from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
 from bayes_xl.books.phrases import between, count, percent, sentence, typed_percent
-from bayes_xl.books.styles import COUNT, FINE_PERCENT, PERCENT, VERMILION, WHOLE_PERCENT
+from bayes_xl.books.styles import (
+    COUNT,
+    FINE_PERCENT,
+    PERCENT,
+    TYPED_PERCENT,
+    VERMILION,
+    WHOLE_PERCENT,
+)
 from bayes_xl.books.templates.inputs import AT_LEAST_ONE, ask_count, ask_counts, ask_share
 from bayes_xl.books.templates.plots import INTERVAL_BARS, ZERO_TO_ONE, intervals_chart, marker
 from bayes_xl.books.templates.template import Template
 from bayes_xl.functions.domains import PROBABILITY
 
+SENSITIVITY = "Sensitivity: positive if they have it"
+SPECIFICITY = "Specificity: negative if they do not"
 DECADES, POINTS_A_DECADE = 4, 10
 POWERS_OF_TEN = "[<0.00095]0.00###%;[<0.0095]0.0%;0%"
 
@@ -37,22 +46,6 @@ def lay_out(book: Book, workings: Page) -> None:
     )
 
 
-def _ask_accuracy(page: Page, prefix: str = "") -> tuple[Cell, Cell]:
-    sensitivity = ask_share(
-        page, ("Sensitivity: positive if they have it", 0.95, f"{prefix}Sensitivity"), PROBABILITY
-    )
-    false_positives = ask_share(
-        page,
-        ("False positives: positive if they do not", 0.02, f"{prefix}FalsePositives"),
-        PROBABILITY,
-    )
-    page.require(
-        sensitivity > false_positives,
-        "The sensitivity must be above the false-positive rate, which is 1 minus the specificity.",
-    )
-    return sensitivity, false_positives
-
-
 def _test_result(book: Book, workings: Page) -> None:
     page = book.page(
         "Test",
@@ -61,14 +54,24 @@ def _test_result(book: Book, workings: Page) -> None:
     )
     page.heading("Your numbers")
     prevalence = ask_share(page, ("Prevalence: share who have the condition", 0.001, "Prevalence"))
-    sensitivity, false_positives = accuracy = _ask_accuracy(page)
+    sensitivity, false_positives = accuracy = (
+        ask_share(page, (SENSITIVITY, 0.95, "Sensitivity"), PROBABILITY),
+        ask_share(
+            page, ("False positives: positive if they do not", 0.02, "FalsePositives"), PROBABILITY
+        ),
+    )
+    page.require(
+        sensitivity > false_positives,
+        "The sensitivity must be above the false-positive rate, which is 1 minus the specificity.",
+    )
+    specificity = page.working(SPECIFICITY, 1 - false_positives, TYPED_PERCENT)
 
     page.heading("Probability of the condition")
     rule = fn.BAYES_POSTERIOR(prevalence, *accuracy)
     once = page.result("After one positive", rule, FINE_PERCENT, name="AfterPositive")
     rule = fn.BAYES_POSTERIOR(once, *accuracy)
     twice = page.result("After two positives", rule, FINE_PERCENT, name="AfterTwoPositives")
-    rule = fn.BAYES_POSTERIOR(prevalence, 1 - sensitivity, 1 - false_positives)
+    rule = fn.BAYES_POSTERIOR(prevalence, 1 - sensitivity, specificity)
     page.result("After one negative", rule, FINE_PERCENT, name="AfterNegative")
 
     page.heading("Chance of a positive result")
@@ -87,7 +90,7 @@ def _test_result(book: Book, workings: Page) -> None:
     page.heading("After any run of results")
     positives = ask_count(page, ("Positive results", 2, "Positives"))
     negatives = ask_count(page, ("Negative results", 1, "Negatives"))
-    rule = fn.BAYES_TEST(prevalence, sensitivity, 1 - false_positives, positives, negatives)
+    rule = fn.BAYES_TEST(prevalence, sensitivity, specificity, positives, negatives)
     page.result("Probability of the condition", rule, FINE_PERCENT, name="AfterResults")
 
     answer = "After one positive test, the probability of having the condition is {p}."
@@ -153,11 +156,15 @@ def _survey(book: Book, workings: Page) -> None:
         page, ("Positive results", 50, "SurveyPositives"), ("People tested", 1000, "SurveyTested")
     )
     page.require(tested > 0, '"People tested" must be 1 or more.')
-    sensitivity, false_positives = _ask_accuracy(page, "Survey")
+    sensitivity = ask_share(page, (SENSITIVITY, 0.95, "SurveySensitivity"), PROBABILITY)
+    specificity = ask_share(page, (SPECIFICITY, 0.98, "SurveySpecificity"), PROBABILITY)
+    page.require(
+        sensitivity + specificity > 1, "Sensitivity and specificity must add up to more than 100%."
+    )
     level = ask_share(page, ("Probability inside the interval", 0.95, "SurveyLevel"))
 
     page.heading("True prevalence")
-    true = fn.BAYES_PREVALENCE(positives, tested, sensitivity, 1 - false_positives, level)
+    true = fn.BAYES_PREVALENCE(positives, tested, sensitivity, specificity, level)
     median = page.result(
         "Best estimate (median)", true["median"], FINE_PERCENT, name="TruePrevalence"
     )
@@ -176,10 +183,20 @@ def _survey(book: Book, workings: Page) -> None:
     page.note(INTERVAL_BARS)
 
     answer = "The true prevalence is about {true}, where {raw} tested positive."
-    shown = xl.IF(positives > 0, percent(raw), "nobody")
+    shown = cases((raw.equals(0), "nobody"), (raw.equals(1), "everybody"), otherwise=percent(raw))
     page.headline(sentence(answer, true=percent(median), raw=shown), name="SurveyAnswer")
     interval = "With {level} probability it lies {ends}."
     page.finding(sentence(interval, level=typed_percent(level), ends=between(lower, upper)))
+    too_few = (
+        "False alarms alone would usually give more positives. If far more, doubt the specificity."
+    )
+    too_many = "Even if everyone had the condition, fewer would usually test positive."
+    usual = sentence(
+        "If nobody had the condition, {p} would test positive.", p=typed_percent(1 - specificity)
+    )
+    page.finding(
+        cases((raw + specificity < 1, too_few), (raw > sensitivity, too_many), otherwise=usual)
+    )
 
 
 TEMPLATE = Template("diagnostic-test", "What does a positive test mean?", lay_out, portable=True)

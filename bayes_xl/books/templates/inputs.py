@@ -1,10 +1,13 @@
 """The inputs that several templates ask for."""
 
-from bayes_xl.books.cells import Cell
-from bayes_xl.books.formulas import Expr, Term, fn
+from collections.abc import Sequence
+
+from bayes_xl.books.cells import Cell, Range
+from bayes_xl.books.formulas import Expr, Term, fn, xl
 from bayes_xl.books.page import Page
-from bayes_xl.books.styles import COUNT, GENERAL, TYPED_PERCENT
-from bayes_xl.functions.domains import OPEN_PROBABILITY, SHAPE, Number
+from bayes_xl.books.styles import CHANCE, COUNT, GENERAL, TYPED_PERCENT
+from bayes_xl.books.table import Table
+from bayes_xl.functions.domains import OPEN_PROBABILITY, POSITIVE, SHAPE, Number
 
 WHOLE_COUNT = Number(0, 1e9, "a whole number from 0 to a billion", whole=True)
 WEIGHTED_COUNT = Number(0, 1e9, "a number from 0 to a billion")
@@ -38,13 +41,33 @@ def ask_counts(
     return successes, trials
 
 
-def ask_prior(
-    page: Page, name: str = "Prior", alpha: float = 1, beta: float = 1
-) -> tuple[Expr, Expr]:
+def ask_prior(page: Page, name: str = "Prior", beta: float = 1) -> tuple[Expr, Expr]:
     return (
-        page.input("Prior alpha", alpha, SHAPE, name=f"{name}Alpha"),
+        page.input("Prior alpha", 1, SHAPE, name=f"{name}Alpha"),
         page.input("Prior beta", beta, SHAPE, name=f"{name}Beta"),
     )
+
+
+def ask_mixture(
+    table: Table, parts: Sequence[tuple[float, float, float]], counts: tuple[Expr, Expr], name: str
+) -> tuple[Range, Range]:
+    """A prior with a part in each row of the table, and beside it the posterior."""
+    alphas, betas, weights = zip(*parts, strict=True)
+    alpha = table.inputs("Prior alpha", alphas, SHAPE, name=f"{name}Alpha")
+    beta = table.inputs("Prior beta", betas, SHAPE, name=f"{name}Beta")
+    weight = table.inputs("Prior weight", weights, POSITIVE, name=f"{name}Weight")
+    prior = Range([alpha, beta, weight])
+
+    alone, together = fn.BETA_UPDATE(alpha, beta, *counts), fn.BETA_UPDATE(prior, None, *counts)
+    # The update of a mixture leaves out its empty rows.
+    place = xl.SUMPRODUCT(xl.ISNUMBER(alpha.all) * (xl.ROW(alpha.all) <= xl.ROW(alpha)))
+    posterior = [
+        table.workings("Alpha now", alone["alpha"]),
+        table.workings("Beta now", alone["beta"]),
+        table.results("Weight now", xl.INDEX(together, place, 3), CHANCE),
+    ]
+    posterior[-1].name_cells(*(f"WeightNow{part}" for part in range(1, weight.size + 1)))
+    return prior, Range(posterior)
 
 
 def show_posterior(

@@ -11,6 +11,7 @@ from bayes_xl.books.styles import BLUE, COUNT, FINE_PERCENT, GREY, INK, PERCENT,
 
 TICKS, POINTS_A_TICK = 10, 10
 REACH = 3.5  # standard deviations on each side of a mean that hold all that the eye can see
+ROUND_STEPS = (1, 2, 2.5, 5)  # times a power of ten
 BARS = 21
 INTERVAL_BARS = "Each bar is an interval, and changes shade at the best estimate."
 HEIGHT = "#,##0.000"
@@ -55,17 +56,23 @@ class Curves:
         low = workings.working("Lowest to show", xl.MIN(*lows))
         high = workings.working("Highest to show", xl.MAX(*highs))
         needed = workings.working("Least step that spans them", (high - low) / (TICKS - 1))
-        power = 10 ** xl.INT(xl.LOG10(needed))
-        round_step = power * cases(*((needed <= k * power, k) for k in range(1, 6)), otherwise=10)
-        tick = workings.working("Step", xl.MIN(1 / TICKS, round_step) if is_rate else round_step)
+        power = workings.working("Its power of ten", 10 ** xl.INT(xl.LOG10(needed)))
+        multiples = ((needed <= step * power, step) for step in ROUND_STEPS)
+        multiple = workings.working("Round multiple of that", cases(*multiples, otherwise=10))
+        step = multiple * power
+        tick = workings.working("Step", xl.MIN(1 / TICKS, step) if is_rate else step)
         centred = xl.ROUND((low + high) / 2 / tick - TICKS / 2, 0) * tick
         last_start = 1 - TICKS * tick if is_rate else None
         start = workings.working("Start", _within(centred, floor, last_start))
 
+        scale, sign = (100, "%") if is_rate else (1, "")
+        places = xl.IF(multiple > xl.INT(multiple), 1, 0) - xl.INT(
+            xl.ROUND(xl.LOG10(scale * tick), 6)
+        )
+        decimals = workings.working("Decimals on the axis", xl.MAX(0, places))
+
         self._table = table = workings.table(TICKS * POINTS_A_TICK + 1)
         point = start + (table.position - 1) * tick / POINTS_A_TICK
-        scale, sign = (100, "%") if is_rate else (1, "")
-        decimals = xl.MAX(0, 0 - xl.INT(xl.ROUND(xl.LOG10(scale * tick), 6)))
         # Calc ignores the axis's interval between labels, so those in between are blank.
         on_tick = xl.MOD(table.position - 1, POINTS_A_TICK).equals(0)
         label = xl.IF(on_tick, xl.FIXED(scale * point, decimals) & sign, " ")

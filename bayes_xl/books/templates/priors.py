@@ -1,7 +1,6 @@
 """Choosing a prior, and seeing how much the choice matters."""
 
 from bayes_xl.books.book import Book
-from bayes_xl.books.cells import Range
 from bayes_xl.books.charts import Axis, Chart, Series
 from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
@@ -15,7 +14,13 @@ from bayes_xl.books.styles import (
     PERCENT,
     TYPED_PERCENT,
 )
-from bayes_xl.books.templates.inputs import CONSTANT_RATE, ask_counts, ask_prior, ask_share
+from bayes_xl.books.templates.inputs import (
+    CONSTANT_RATE,
+    ask_counts,
+    ask_mixture,
+    ask_prior,
+    ask_share,
+)
 from bayes_xl.books.templates.plots import (
     FROM_ZERO,
     Curves,
@@ -94,7 +99,7 @@ def _choose(book: Book, workings: Page) -> None:
     curves.add("From a mean", beta_below(*by_mean))
     curves.add("From two quantiles", beta_below(*by_quantiles), ORANGE)
     page.chart_beside(curves.chart("Rate", "Curves of the two priors."))
-    page.note("Type alpha and beta into any other template as its prior.")
+    page.note('Type these as "Prior alpha" and "Prior beta" in the other templates.')
 
     answer = "Your opinion of {mean} is like having seen {alpha} successes and {beta} failures."
     page.headline(sentence(answer, mean=typed_percent(mean), **_as_counts(by_mean)), name="Answer")
@@ -114,7 +119,7 @@ def _as_counts(prior: tuple[Expr, Expr]) -> dict[str, Expr]:
 
 
 def _mixture(book: Book, workings: Page) -> None:
-    page = book.page("Mixture", "A prior with two minds")
+    page = book.page("Mixture", "A prior for when you are in two minds")
     page.example("the rate is either near 20% or near 70%, and you do not know which.")
     page.heading("Your data")
     counts = ask_counts(page, ("Successes", 6, "MixtureSuccesses"), ("Trials", 10, "MixtureTrials"))
@@ -126,29 +131,18 @@ def _mixture(book: Book, workings: Page) -> None:
     page.heading("Its two parts")
     table = page.table(2)
     names = table.typed_labels("Part", ["Low rate", "High rate"])
-    prior = [
-        table.inputs("Prior alpha", [5, 15], SHAPE, name="PartAlpha"),
-        table.inputs("Prior beta", [17, 7], SHAPE, name="PartBeta"),
-        table.inputs("Prior weight", [0.5, 0.5], POSITIVE, TYPED_PERCENT, "PartWeight"),
-    ]
-    updated = fn.BETA_UPDATE(Range(prior), None, *counts)
-    posterior = [
-        table.workings("Alpha now", xl.INDEX(updated, table.position, 1)),
-        table.workings("Beta now", xl.INDEX(updated, table.position, 2)),
-        table.results("Weight now", xl.INDEX(updated, table.position, 3), CHANCE),
-    ]
-    weights = posterior[-1]
-    weights.name_cells("WeightNow1", "WeightNow2")
-    before.content = fn.BETA_SUMMARY(Range(prior), None)["mean"]
-    after.content = fn.BETA_SUMMARY(Range(posterior), None)["mean"]
+    prior, posterior = ask_mixture(table, [(5, 17, 0.5), (15, 7, 0.5)], counts, "Part")
+    old_weights, weights = prior.columns[-1], posterior.columns[-1]
+    before.content = fn.BETA_SUMMARY(prior, None)["mean"]
+    after.content = fn.BETA_SUMMARY(posterior, None)["mean"]
 
     curves = Curves(workings, "The data shift weight between the peaks", [(0, 1)])
-    curves.add("Prior", beta_below(Range(prior), None), GREY, dashed=True)
-    curves.add("Posterior", beta_below(Range(posterior), None))
+    curves.add("Prior", beta_below(prior, None), GREY, dashed=True)
+    curves.add("Posterior", beta_below(posterior, None))
     space.draw(curves.chart("Rate", "Curves of the two-peaked prior and of the posterior."))
 
     leader = xl.MATCH(xl.MAX(weights.all), weights.all, 0)
-    was = xl.INDEX(prior[-1].all, leader) / xl.SUM(prior[-1].all)
+    was = xl.INDEX(old_weights.all, leader) / xl.SUM(old_weights.all)
     answer = 'The data take the weight of "{name}" from {was} to {now}.'
     terms = {"name": xl.INDEX(names.all, leader), "now": percent(xl.INDEX(weights.all, leader))}
     page.headline(sentence(answer, was=percent(was), **terms), name="MixtureAnswer")
@@ -218,12 +212,12 @@ def _evidence(book: Book, workings: Page) -> None:
     exact = ask_share(page, ("The exact rate to test", 0.5, "NullRate"))
     prior = ask_prior(page, "Open")
 
-    page.heading("Marginal likelihood of the count")
+    page.heading("Chance of the count (marginal likelihood)")
     binomial = xl.BINOM_DIST(successes, trials, exact, False)
     if_exact = page.result("If the rate is exactly that", binomial, ANY_SIZE, name="IfExact")
     logarithm = fn.BETA_LOG_EVIDENCE(*prior, *counts)
     if_open = page.result(
-        "If it is open, with your prior", xl.EXP(logarithm), ANY_SIZE, name="IfOpen"
+        "If it is unknown, with your prior", xl.EXP(logarithm), ANY_SIZE, name="IfOpen"
     )
 
     page.heading("Bayes factor")
@@ -234,8 +228,8 @@ def _evidence(book: Book, workings: Page) -> None:
     ratio = xl.IF(
         log_factor < LARGEST_LOG, fn.BETA_BAYES_FACTOR(*prior, *counts, exact), "over 1E+300"
     )
-    page.result("Open over exact", ratio, ANY_SIZE, name="BayesFactor")
-    bars = [("Exact rate", if_exact), ("Open rate", if_open)]
+    page.result("Unknown over exact", ratio, ANY_SIZE, name="BayesFactor")
+    bars = [("Exact rate", if_exact), ("Unknown rate", if_open)]
     y = Axis("Probability of the count", "General", FROM_ZERO)
     title = "The probability that each gave to what happened"
     page.chart_beside(comparison_chart(workings, title, bars, "Hypothesis", y, ANY_SIZE))
@@ -243,21 +237,16 @@ def _evidence(book: Book, workings: Page) -> None:
     strength = xl.ABS(log_factor)
     times = xl.IF(strength < xl.LN(1e6), number(xl.EXP(strength)), "over a million")
     exactly = sentence("a rate of exactly {rate}", rate=typed_percent(exact))
-    favoured = xl.IF(log_factor > 0, "an open rate over " & exactly, exactly & " over an open rate")
+    favoured = xl.IF(
+        log_factor > 0, "an unknown rate over " & exactly, exactly & " over an unknown rate"
+    )
     answer = sentence(
         "The data favour {favoured}, by {times} to 1.", favoured=favoured, times=times
     )
     page.headline(answer, name="EvidenceAnswer")
-    page.finding(
-        cases(
-            (
-                strength < xl.LN(3),
-                "Below 3 to 1, evidence is usually called barely worth a mention.",
-            ),
-            (strength < xl.LN(10), "From 3 to 10, evidence is usually called moderate."),
-            otherwise="Above 10 to 1, evidence is usually called strong.",
-        )
-    )
+    grades = (strength < xl.LN(3), "weak"), (strength < xl.LN(10), "moderate")
+    graded = "That is usually called {grade} evidence: moderate starts at 3 to 1, and strong at 10."
+    page.finding(sentence(graded, grade=cases(*grades, otherwise="strong")))
 
 
 def _flat_prior(book: Book, workings: Page) -> None:
@@ -277,18 +266,8 @@ def _flat_prior(book: Book, workings: Page) -> None:
         table = workings.table(STEPS)
         x = table.labels(axis, low + (high - low) * (table.position - 0.5) / STEPS)
         density = table.workings("Density", fn.BETA_PDF(alpha, beta, x, transform), ANY_SIZE)
-        axes = (
-            Axis(
-                axis,
-                options={
-                    "min": low,
-                    "max": high,
-                    "major_unit": (high - low) / 5,
-                    "crossing": "min",
-                },
-            ),
-            Axis("Density", options=FROM_ZERO),
-        )
+        span = {"min": low, "max": high, "major_unit": (high - low) / 5, "crossing": "min"}
+        axes = Axis(axis, options=span), Axis("Density", options=FROM_ZERO)
         series = [Series("Density", x.all, density.all)]
         charts.append(Chart("scatter", title, *axes, series, f"The prior's density. {title}."))
     page.keep_space(288).draw(*charts)
@@ -307,7 +286,9 @@ def _flat_prior(book: Book, workings: Page) -> None:
 
     answer = "This prior puts {p} on a rate of 1 in 10 or more."
     page.headline(sentence(answer, p=percent(common)), name="FlatAnswer")
-    page.finding("For a rare event, a prior that is flat on the rate is a strong opinion.")
+    flat = "For a rare event, a prior that is flat on the rate is a strong opinion."
+    is_flat = xl.AND(alpha.equals(1), beta.equals(1))
+    page.finding(xl.IF(is_flat, flat, "Set alpha and beta to 1 to see the flat prior."))
 
 
 TEMPLATE = Template("priors", "Which prior should I use, and does it matter?", lay_out)

@@ -2,7 +2,7 @@
 
 from bayes_xl.books.book import Book
 from bayes_xl.books.charts import Axis, Chart, Series
-from bayes_xl.books.formulas import Expr, fn, xl
+from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
 from bayes_xl.books.phrases import (
     a_probability,
@@ -94,7 +94,7 @@ def _rate(book: Book, workings: Page) -> None:
     above = page.result("Probability above the threshold", tail, CHANCE, name="ProbabilityAbove")
     mean = page.result("Mean", summary["mean"], FINE_PERCENT, name="Mean")
     page.result("Median", summary["median"], FINE_PERCENT, name="Median")
-    mode = xl.IF(xl.ISNUMBER(mean), xl.IFNA(summary["mode"], "none"), mean)
+    mode = xl.IF(xl.ISNUMBER(mean), xl.IFERROR(summary["mode"], "none"), mean)
     page.result("Most plausible rate (mode)", mode, FINE_PERCENT, name="Mode")
     page.result("Standard deviation", summary["sd"], FINE_PERCENT, name="StandardDeviation")
 
@@ -106,18 +106,19 @@ def _rate(book: Book, workings: Page) -> None:
     curves.add("Likelihood", beta_below(*likelihood), ORANGE, dashed=True)
     curves.shade("Above", posterior, curves.x >= threshold)
     page.chart_beside(curves.chart("Rate", "Curves of the prior, likelihood and posterior."))
+    page.note(
+        "The shaded area is the probability above the threshold. "
+        "With a flat prior, the likelihood and the posterior are the same curve."
+    )
 
+    page.heading("Intervals for the rate")
     intervals = page.table(2)
-    intervals.labels("Interval for the rate", ["Central, with equal tails", "Shortest (HDI)"])
+    intervals.labels("Kind", ["Central, with equal tails", "Shortest (HDI)"])
     kinds = [fn.BETA_INTERVAL(*belief, level), fn.BETA_INTERVAL(*belief, level, "hdi")]
     lower = intervals.results("From", [kind["lower"] for kind in kinds], FINE_PERCENT)
     upper = intervals.results("To", [kind["upper"] for kind in kinds], FINE_PERCENT)
     for column, end in ((lower, "Lower"), (upper, "Upper")):
         column.name_cells(end, f"Shortest{end}")
-    page.note(
-        "In the chart, the shaded area is the probability above the threshold. "
-        "With a flat prior, the likelihood and the posterior are the same curve."
-    )
 
     _predictions(page, workings, belief, mean, level)
 
@@ -179,11 +180,13 @@ def _poll(book: Book, workings: Page) -> None:
     chances = table.results("Probability ahead", fn.BETA_PROB_GT(*extreme, needed), CHANCE)
     low, high = chances.name_cells("AheadAtLeast", "AheadAtMost")
 
-    answer = sentence("There is {p} that the candidate is ahead.", p=a_probability(ahead))
-    page.headline(answer, name="PollAnswer")
-    page.finding(
-        sentence("The rounding of the share allows anything {ends}.", ends=between(low, high))
-    )
+    claim = xl.IF(needed.equals(0.5), "is ahead", "has more than " & typed_percent(needed))
+    answer = "There is {p} that the candidate {claim}."
+    page.headline(sentence(answer, p=a_probability(ahead), claim=claim), name="PollAnswer")
+    hidden = "As the share was rounded, that probability could be anywhere {ends}."
+    matters = percent(low).differs(percent(high))
+    unmoved = "The rounding of the share makes no difference to that."
+    page.finding(xl.IF(matters, sentence(hidden, ends=between(low, high)), unmoved))
 
 
 def _small_population(book: Book, workings: Page) -> None:
@@ -223,15 +226,12 @@ def _small_population(book: Book, workings: Page) -> None:
         "means something if you treat the group as a sample from a wider population.",
     )
 
-    terms = {"low": count(fewest), "high": count(most), "all": count(population)}
+    how_many = count(fewest) & xl.IF(most > fewest, " to " & count(most), "")
+    terms = {"n": how_many, "all": count(population), "level": typed_percent(level)}
     counted = sentence(
-        "You asked everyone: it is exactly {low} of {all}, with nothing to infer.", **terms
+        "You asked everyone: it is exactly {n} of {all}, with nothing to infer.", **terms
     )
-    inferred = sentence(
-        "With {level} probability, {low} to {high} of the {all} would say yes.",
-        level=typed_percent(level),
-        **terms,
-    )
+    inferred = sentence("With {level} probability, {n} of the {all} would say yes.", **terms)
     page.headline(xl.IF(asked.equals(population), counted, inferred), name="GroupAnswer")
     wider = "Among all such people, the rate lies {ends}, with {level} probability."
     page.finding(sentence(wider, ends=between(lower, upper), level=typed_percent(level)))
@@ -291,9 +291,11 @@ def _grid(book: Book) -> None:
     page.headline(
         sentence(answer, grid=percent(mean), exact=percent(exact_mean)), name="GridAnswer"
     )
-    too_coarse = "With this much data the grid is too coarse: trust the closed form."
+    too_coarse = "With this much data the grid is too coarse to be trusted."
     agreeing = "While the prior weights are all equal, the two agree."
-    page.finding(xl.IF(exact_sd < 1 / GRID_POINTS, too_coarse, agreeing))
+    is_flat = xl.MIN(weight.all).equals(xl.MAX(weight.all))
+    remarks = (exact_sd < 1 / GRID_POINTS, too_coarse), (is_flat, agreeing)
+    page.finding(cases(*remarks, otherwise="The gap between them is the effect of your prior."))
 
 
 TEMPLATE = Template(

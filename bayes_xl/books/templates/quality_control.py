@@ -2,10 +2,18 @@
 
 from bayes_xl.books.book import Book
 from bayes_xl.books.charts import Axis, Chart, Series
-from bayes_xl.books.formulas import Expr, Term, fn, xl
+from bayes_xl.books.formulas import Expr, Term, cases, fn, xl
 from bayes_xl.books.page import Page
 from bayes_xl.books.phrases import count, percent, sentence, typed_percent
-from bayes_xl.books.styles import COUNT, GREY, PERCENT, TYPED_PERCENT, VERMILION, WHOLE_PERCENT
+from bayes_xl.books.styles import (
+    COUNT,
+    FINE_PERCENT,
+    GREY,
+    PERCENT,
+    TYPED_PERCENT,
+    VERMILION,
+    WHOLE_PERCENT,
+)
 from bayes_xl.books.templates.inputs import (
     AT_LEAST_ONE,
     UNIFORM_PRIOR,
@@ -22,7 +30,7 @@ from bayes_xl.functions.domains import OPEN_PROBABILITY
 TARGETS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.001)
 DEFECTS_FOUND = {"no defect": 0, "1 defect": 1, "2 defects": 2}
 CURVE_STEPS = 40
-NONE_ENOUGH = "none"
+NONE_ENOUGH = "impossible"
 
 
 def lay_out(book: Book, workings: Page) -> None:
@@ -62,13 +70,15 @@ def _inspection(book: Book, workings: Page) -> None:
     page.heading("Results")
     belief = show_posterior(page, prior, counts)
     quantile = fn.BETA_QUANTILE(*belief, confidence)
-    bound = page.result("Upper bound on the defect rate", quantile, PERCENT, name="UpperBound")
+    bound = page.result(
+        "Upper bound on the process's rate", quantile, FINE_PERCENT, name="UpperBound"
+    )
     mean = fn.BETA_SUMMARY(*belief)["mean"]
     next_item = page.result(
-        "Chance that the next item is defective", mean, PERCENT, name="NextDefective"
+        "Chance that the next item is defective", mean, FINE_PERCENT, name="NextDefective"
     )
     total = fn.BETA_POPULATION(*prior, defects, inspected, lot, confidence, "upper")["upper"]
-    most = page.result("Most defects in the whole lot", total, COUNT, name="LotBound")
+    most = page.result("Upper bound on defects in the lot", total, COUNT, name="LotBound")
 
     curves = Curves(workings, "The defect rates that fit the inspection", [beta_extent(*belief)])
     posterior = curves.add("Posterior", beta_below(*belief))
@@ -77,11 +87,19 @@ def _inspection(book: Book, workings: Page) -> None:
         curves.chart("Defect rate", "A curve of the defect rate, shaded to its bound.")
     )
 
-    answer = "You can be {sure} sure that the defect rate is below {bound}."
+    answer = "You can be {sure} sure that the process's defect rate is below {bound}."
     sure = typed_percent(confidence)
     page.headline(sentence(answer, sure=sure, bound=percent(bound)), name="Answer")
-    in_lot = "You can be as sure that no more than {most} of the {lot} in the lot are defective."
-    page.finding(sentence(in_lot, most=count(most), lot=count(lot)))
+    in_lot = cases(
+        (inspected.equals(lot), "The lot was inspected in full, so its count is exact."),
+        (most.equals(0), "You can be as sure that the lot holds no defective item."),
+        otherwise=sentence(
+            "You can be as sure that the lot of {lot} holds at most {most} defective.",
+            most=count(most),
+            lot=count(lot),
+        ),
+    )
+    page.finding(in_lot)
     page.finding(
         sentence("The chance that the next item is defective is {p}.", p=percent(next_item))
     )
@@ -95,7 +113,7 @@ def _sample_size(book: Book, workings: Page) -> None:
     confidence = ask_share(page, ("How sure you need to be", 0.95, "PlanConfidence"))
     allowed, lot = ask_counts(
         page,
-        ("Defects you expect to find", 0, "AllowedDefects"),
+        ("Defects to allow in the sample", 0, "AllowedDefects"),
         ("Items in the lot", 500, "PlanLotSize"),
     )
     page.require(lot > 2, '"Items in the lot" must be 3 or more.')
@@ -103,7 +121,7 @@ def _sample_size(book: Book, workings: Page) -> None:
 
     def size(rate: Expr, defects: Term, *population: Expr) -> Expr:
         fewest = fn.BETA_SAMPLE_SIZE(*prior, rate, confidence, defects, *population)
-        return xl.IFNA(fewest, NONE_ENOUGH)
+        return xl.IF(xl.ISNA(fewest), NONE_ENOUGH, fewest)  # Excel 2010 has no IFNA
 
     page.heading("Items to inspect")
     for_process = page.result(
@@ -121,14 +139,17 @@ def _sample_size(book: Book, workings: Page) -> None:
         table.results(f"Process,\n{words}", size(rates, defects), COUNT)
     for words, defects in DEFECTS_FOUND.items():
         table.results(f"This lot,\n{words}", size(rates, defects, lot), COUNT)
-    page.note(f'"{NONE_ENOUGH}" means that no sample is enough, with that many defects in it.')
+    page.note(
+        f'"{NONE_ENOUGH}" means that so many defects already put the lot at or over the target.'
+    )
 
-    answer = "To show a defect rate under {target}, inspect {n} items and find {defects}."
+    plan = "To show a defect rate under {target}, inspect {n} items and find {defects}."
     found = xl.IF(
         allowed.equals(0), "none defective", sentence("at most {n} defective", n=count(allowed))
     )
     terms = {"target": typed_percent(target), "n": count(for_process), "defects": found}
-    page.headline(sentence(answer, **terms), name="SampleAnswer")
+    needless = "Your prior alone makes you that sure, before any inspection."
+    page.headline(xl.IF(for_process > 0, sentence(plan, **terms), needless), name="SampleAnswer")
     alone = sentence(
         "To vouch only for this lot of {lot}, inspect {n}.", lot=count(lot), n=count(for_lot)
     )

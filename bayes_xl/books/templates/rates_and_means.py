@@ -4,11 +4,13 @@ from bayes_xl.books.book import Book
 from bayes_xl.books.formulas import Expr, fn, xl
 from bayes_xl.books.page import Page
 from bayes_xl.books.phrases import number, percent, sentence, to_precision, typed_percent
-from bayes_xl.books.styles import ANY_SIZE, DECIMAL, GREY, ORANGE, PERCENT
+from bayes_xl.books.styles import ANY_SIZE, GREY, ORANGE, PERCENT
 from bayes_xl.books.templates.inputs import AT_LEAST_ONE, ask_count, ask_share
 from bayes_xl.books.templates.plots import Curves, Distribution, extent
 from bayes_xl.books.templates.template import Template
 from bayes_xl.functions.domains import NON_NEGATIVE, POSITIVE, REAL, SHAPE
+
+MEASUREMENT = "#,##0.00##"
 
 
 def lay_out(book: Book, workings: Page) -> None:
@@ -85,13 +87,15 @@ def _mean(book: Book, workings: Page) -> None:
 
     page.heading("Results")
     updated = fn.NORMAL_UPDATE(prior_mean, prior_sd, sample_mean, spread, size)
-    mean = page.result("True mean", updated["mean"], DECIMAL, name="TrueMean")
+    mean = page.result(
+        "Best estimate of the true mean", updated["mean"], MEASUREMENT, name="TrueMean"
+    )
     sd = page.result("Its standard deviation", updated["sd"], ANY_SIZE, name="TrueMeanSd")
     lower = page.result(
-        "Interval: from", xl.NORM_INV((1 - level) / 2, mean, sd), DECIMAL, name="MeanLower"
+        "Interval: from", xl.NORM_INV((1 - level) / 2, mean, sd), MEASUREMENT, name="MeanLower"
     )
     upper = page.result(
-        "Interval: to", xl.NORM_INV((1 + level) / 2, mean, sd), DECIMAL, name="MeanUpper"
+        "Interval: to", xl.NORM_INV((1 + level) / 2, mean, sd), MEASUREMENT, name="MeanUpper"
     )
     error = page.working("Standard error of the sample's mean", spread / xl.SQRT(size), ANY_SIZE)
     share = page.working("Weight of the sample in the answer", (sd / error) ** 2, PERCENT)

@@ -87,7 +87,7 @@ def _next_time(book: Book, workings: Page) -> None:
     curves.add("Now", beta_below(*belief))
     page.chart_beside(curves.chart("Rate", "Curves of how plausible each rate was, and is now."))
 
-    page.heading("Sunrises")
+    page.heading("For comparison: Laplace's sunrises")
     table = page.table(len(SUNRISES))
     table.labels("Example", list(SUNRISES))
     headers = ("Successes", "Trials", "Prior successes", "Prior trials")
@@ -162,7 +162,7 @@ def _learning(book: Book) -> None:
     answer = "After {n} trials, the weak prior gives {weak} and the firm prior {firm}."
     estimates = {"weak": percent(ends[0]), "firm": percent(ends[1])}
     page.headline(sentence(answer, n=xl.ROWS(trial.all), **estimates), name="LearningAnswer")
-    page.finding("A firm prior takes longer to move, but enough data overrule any prior.")
+    page.finding("A prior worth more trials takes longer to move, but enough data overrule it.")
 
 
 def _exchangeability(book: Book, workings: Page) -> None:
@@ -175,7 +175,7 @@ def _exchangeability(book: Book, workings: Page) -> None:
     page.heading("A known die")
     known = ask_share(page, ("Chance of a 1", 1 / 6, "KnownChance"))
     page.heading("An unknown die")
-    alpha, beta = ask_prior(page, "Unknown", 1, 5)
+    alpha, beta = ask_prior(page, "Unknown", beta=5)
     page.heading("An urn, without replacement")
     marked, balls = ask_counts(
         page, ("Balls marked 1", 2, "Marked"), ("Balls in all", 12, "Balls"), AT_LEAST_ONE

@@ -21,6 +21,7 @@ class Template:
     question: str
     lay_out: Callable[[Book, Page], None]
     portable: bool = False
+    workings_columns: int = 7
 
     def offers(self, dialect: Dialect) -> bool:
         return self.portable or dialect is not Dialect.PORTABLE
@@ -36,7 +37,7 @@ class Template:
             "Workings",
             "Workings",
             "The numbers behind the charts and sentences. There is nothing to type here.",
-            widths=(220, *[90] * 13),
+            widths=(240, *[110] * self.workings_columns),
         )
         self.lay_out(book, workings)
         book.sheets.remove(workings)

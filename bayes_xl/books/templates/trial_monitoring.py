@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bayes_xl.books.book import Book
-from bayes_xl.books.cells import Column
+from bayes_xl.books.cells import Column, Range
 from bayes_xl.books.charts import Axis, Chart, Series
 from bayes_xl.books.formulas import Expr, cases, fn, xl
 from bayes_xl.books.page import Page
@@ -21,15 +21,15 @@ from bayes_xl.books.templates.inputs import (
     AT_LEAST_ONE,
     ask_count,
     ask_counts,
-    ask_prior,
+    ask_mixture,
     ask_share,
-    show_posterior,
 )
 from bayes_xl.books.templates.plots import ZERO_TO_ONE
 from bayes_xl.books.templates.template import Template
 from bayes_xl.functions.domains import PROBABILITY
 
 ROWS_EACH_SIDE = 5  # of the stopping table, around the responses seen
+MOST_PARTS = 3  # of the prior
 FUTILITY, EFFICACY, GO_ON = "Stop: futile", "Stop: success", "Continue"
 CHART_TITLE = "The chance of success, by responses so far"
 
@@ -45,12 +45,15 @@ class Trial:
     confidence: Expr
     futile: Expr
     assured: Expr
-    prior: tuple[Expr, Expr]
 
-    def chance_of_success(self, belief: tuple[Expr, ...]) -> Expr:
-        return fn.BETA_INTERIM(
-            *belief, self.planned - self.treated, self.threshold, self.confidence
-        )
+    def probability_now(self, prior: Range, responses: Expr) -> Expr:
+        belief = fn.BETA_UPDATE(prior, None, responses, self.treated)
+        return fn.BETA_PROB_GT(belief, None, self.threshold)
+
+    def chance_of_success(self, prior: Range, responses: Expr) -> Expr:
+        belief = fn.BETA_UPDATE(prior, None, responses, self.treated)
+        to_come = self.planned - self.treated
+        return fn.BETA_INTERIM(belief, None, to_come, self.threshold, self.confidence)
 
     def decision(self, chance: Expr) -> Expr:
         stops = (chance < self.futile, FUTILITY), (chance > self.assured, EFFICACY)
@@ -66,21 +69,24 @@ def lay_out(book: Book, workings: Page) -> None:
     trial = _ask(page)
 
     page.heading("Results")
-    belief = show_posterior(page, trial.prior, (trial.responses, trial.treated))
-    tail = fn.BETA_PROB_GT(*belief, trial.threshold)
-    now = page.result("Probability now that the rate beats it", tail, CHANCE, name="ProbabilityNow")
-    predicted = trial.chance_of_success(belief)
-    chance = page.result("Chance of success at the end", predicted, PERCENT, name="ChanceOfSuccess")
+    now = page.result("Probability now of beating that rate", "", CHANCE, name="ProbabilityNow")
+    chance = page.result("Chance of success at the end", "", PERCENT, name="ChanceOfSuccess")
     verdict = page.result("Decision", trial.decision(chance), name="Decision")
     space = page.keep_space_beside()
 
+    prior = _ask_prior(page, trial)
+    now.content = trial.probability_now(prior, trial.responses)
+    chance.content = trial.chance_of_success(prior, trial.responses)
+
     workings.heading(CHART_TITLE)
-    counts, chances = _stopping_table(page, workings, trial)
+    counts, chances = _stopping_table(page, workings, trial, prior)
     space.draw(_chart(workings, trial, counts, chances))
 
     answer = "{verdict}. There is {p} that the trial succeeds if it runs to {n} patients."
     terms = {"verdict": verdict, "p": a_probability(chance), "n": count(trial.planned)}
-    page.headline(sentence(answer, **terms), name="Answer")
+    over = "The trial is complete, and " & xl.IF(chance > 0.5, "succeeded.", "did not succeed.")
+    is_running = trial.treated < trial.planned
+    page.headline(xl.IF(is_running, sentence(answer, **terms), over), name="Answer")
     today = "Today, the probability that the response rate is above {threshold} is {p}."
     page.finding(sentence(today, threshold=typed_percent(trial.threshold), p=percent(now)))
 
@@ -90,6 +96,9 @@ def lay_out(book: Book, workings: Page) -> None:
             "The chance of success is a predictive probability. It adds up the Beta-binomial "
             "probabilities of all those results for the remaining patients that would leave you "
             "sure enough that the response rate beats the threshold.",
+            "Each part of a mixture prior is updated alone, and gains weight if it predicted the "
+            "responses well. A flat part beside one from earlier studies takes over if the new "
+            "patients respond differently.",
         ],
         assumptions=[
             "Later patients respond at the same rate as earlier ones.",
@@ -116,11 +125,22 @@ def _ask(page: Page) -> Trial:
         page, ("Stop if the chance of success is above", 0.95, "StopAbove"), PROBABILITY
     )
     page.require(futile < assured, "The lower stopping limit must be below the upper one.")
-    prior = ask_prior(page, alpha=0.6, beta=0.4)
-    return Trial(responses, treated, planned, threshold, confidence, futile, assured, prior)
+    return Trial(responses, treated, planned, threshold, confidence, futile, assured)
 
 
-def _stopping_table(page: Page, workings: Page, trial: Trial) -> tuple[Column, Column]:
+def _ask_prior(page: Page, trial: Trial) -> Range:
+    page.heading("The prior: one row, or several for a mixture")
+    table = page.table(MOST_PARTS)
+    table.labels("Part", table.position)
+    prior, _ = ask_mixture(table, [(0.6, 0.4, 1)], (trial.responses, trial.treated), "Prior")
+    page.require(xl.COUNT(prior) > 0, "Fill in at least one row of the prior.")
+    page.note("Alpha and beta count as responses and failures seen earlier. Weights are relative.")
+    return prior
+
+
+def _stopping_table(
+    page: Page, workings: Page, trial: Trial, prior: Range
+) -> tuple[Column, Column]:
     """The counts around the one seen, and the chance of success from each."""
     responses, treated = trial.responses, trial.treated
     spacing = xl.MAX(1, xl.ROUND(xl.SQRT(treated) / ROWS_EACH_SIDE, 0))
@@ -137,13 +157,9 @@ def _stopping_table(page: Page, workings: Page, trial: Trial) -> tuple[Column, C
     def if_possible(value: Expr) -> Expr:
         return xl.IF(counts.equals(""), "", value)
 
-    belief = fn.BETA_UPDATE(*trial.prior, counts, treated).results
-    table.workings(
-        "Probability now", if_possible(fn.BETA_PROB_GT(*belief, trial.threshold)), CHANCE
-    )
-    chances = table.results(
-        "Chance of success", if_possible(trial.chance_of_success(belief)), PERCENT
-    )
+    table.workings("Probability now", if_possible(trial.probability_now(prior, counts)), CHANCE)
+    chance = trial.chance_of_success(prior, counts)
+    chances = table.results("Chance of success", if_possible(chance), PERCENT)
     table.results("Decision", if_possible(trial.decision(chances)))
     return counts, chances
 
@@ -158,8 +174,8 @@ def _chart(workings: Page, trial: Trial, counts: Column, chances: Column) -> Cha
     series = [
         Series("Other counts", counts.all, chances.all, GREY, options={"overlap": 100}),
         Series("Seen", counts.all, seen.all),
-        Series("Success", counts.all, upper.all, GREEN, dashed=True, kind="line"),
-        Series("Futile", counts.all, lower.all, VERMILION, dashed=True, kind="line"),
+        Series(EFFICACY, counts.all, upper.all, GREEN, dashed=True, kind="line"),
+        Series(FUTILITY, counts.all, lower.all, VERMILION, dashed=True, kind="line"),
     ]
     axes = Axis("Responses so far", COUNT), Axis("Chance of success", WHOLE_PERCENT, ZERO_TO_ONE)
     description = "Columns of the chance of success for each count, with the two stopping limits."

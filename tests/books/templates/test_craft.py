@@ -28,11 +28,36 @@ CHART_DESIGN = re.compile(
     r"<c:(\w+Chart)>|<c:f>(.*?)<|<a:t>(.*?)<|<a:srgbClr val=\"(\w+)|formatCode=\"(.*?)\""
     r"|<c:((?:min|max|logBase|majorUnit) val=\".*?\")|descr=\"(.*?)\"|<xdr:(?:row|col)>(\d+)"
 )
+# Excel 2010 has them all, and a file gives it those with a dot under a prefix.
+OLD_FUNCTION = re.compile(
+    "ABS|AND|EXP|FIXED|IF|IFERROR|INT|ISERROR|ISNA|ISNUMBER|ISTEXT|LN|LOG10|MEDIAN|MOD|NA|NOT|OR"
+    r"|ROUND|ROUNDDOWN|ROUNDUP|ROW|SQRT|SUMPRODUCT|_xlfn\.(BETA|BINOM|GAMMA|NORM)\.(DIST|INV)"
+)
+TAKES_RANGES = re.compile(
+    "COUNT|COUNTA|COUNTIFS|INDEX|LARGE|MATCH|MAX|MIN|ROWS|SUM|SUMIF|" + "|".join(FUNCTIONS)
+)
 
 
 def calls_in(workbook):
     formulas = filter(None, map(formula_of, cells_of(workbook)))
     return {call for formula in formulas for call in re.findall(r"([A-Z][\w.]*)\(", formula)}
+
+
+def needs_array_entry(formula):
+    """Whether Excel before dynamic arrays would cut one of its ranges down to a cell."""
+    tokens, calls = Tokenizer(formula).items, []
+    for place, token in enumerate(tokens):
+        if token.subtype == "OPEN":
+            calls.append(token.value.removesuffix("("))
+        elif token.subtype == "CLOSE":
+            calls.pop()
+        elif token.subtype == "RANGE" and ":" in token.value:
+            neighbours = tokens[place - 1 : place + 2]
+            is_operand = any(each.type.startswith("OPERATOR") for each in neighbours)
+            is_summed = "SUMPRODUCT" in calls and "IF" not in calls[calls.index("SUMPRODUCT") :]
+            if not is_summed and (is_operand or not TAKES_RANGES.fullmatch(calls[-1])):
+                return True
+    return False
 
 
 def drawings(data):
@@ -97,6 +122,30 @@ def test_formulas_keep_within_excels_limits(name, dialect):
             depth += {"OPEN": 1, "CLOSE": -1}.get(token.subtype, 0)
             assert depth <= 64
             assert token.subtype != "TEXT" or len(token.value) <= 255
+
+
+@pytest.mark.parametrize(("name", "dialect"), LIVE)
+def test_formulas_suit_excel_2010(name, dialect):
+    workbook = opened(built(name, dialect))
+    formulas = [cell.value for cell in cells_of(workbook) if cell.data_type == "f"]
+    plain = {formula for formula in formulas if isinstance(formula, str)}
+    assert name == "functions" or plain == set(formulas)
+    assert not list(filter(needs_array_entry, plain))
+    tokens = [token for formula in plain for token in Tokenizer(formula).items]
+    calls = {t.value[:-1] for t in tokens if (t.type, t.subtype) == ("FUNC", "OPEN")}
+    for call in calls:
+        assert OLD_FUNCTION.fullmatch(call) or TAKES_RANGES.fullmatch(call)
+    assert not any(
+        re.fullmatch(r"(?i)[a-z]{1,3}\d+|r\d*c?\d*|c", n) for n in workbook.defined_names
+    )
+    for rule in (rule for sheet in workbook for rule in sheet.data_validations.dataValidation):
+        assert max(len(rule.formula1), len(rule.error)) <= 255
+
+
+def test_the_need_for_array_entry_is_seen():
+    assert needs_array_entry("=MAX(A1:A3*2)")
+    assert needs_array_entry("=SUMPRODUCT(IF(A1:A3>0,1,0))")
+    assert not needs_array_entry("=IF(SUMPRODUCT(1*(A1:A3>0))=0,MAX(A1:A3),0)")
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -98,7 +98,7 @@ EXAMPLES = {
         "ClosedFormMean": 13 / 17,
     },
     "quality-control": {
-        "Answer": "You can be 95% sure that the defect rate is below 10.9%.",
+        "Answer": "You can be 95% sure that the process's defect rate is below 10.9%.",
         "NextDefective": 1 / 27,
         "UpperBound": 1 - 0.05 ** (1 / 26),
         "LotBound": 53,
@@ -199,7 +199,7 @@ def test_cards_dice_and_coins(problem, posterior, both):
         ("succession", "Exchangeability", "1, 0, 0", [25 / 216, 5 / 56, 3 / 22]),
         ("succession", "Exchangeability", "0, 0, 1", [25 / 216, 5 / 56, 3 / 22]),
         ("succession", "Exchangeability", "After a 1", [1 / 6, 2 / 7, 1 / 11]),
-        ("quality-control", "Sample size", 0.001, [475, "none", "none"]),
+        ("quality-control", "Sample size", 0.001, [475, "impossible", "impossible"]),
         ("priors", "Sensitivity", "Firm sceptic", [37 / 65, stats.beta.sf(0.5, 37, 28), "no"]),
         # Lee and Liu's trial succeeds with 28 responses of 40.
         (

@@ -32,6 +32,15 @@ EDITS = [
         {"Hypothesis6": "Abroad", "Weight6": 100, "Likelihood6": 0.077},
         {"TopPosterior": 0.77, "HypothesesAnswer": "The most probable is Abroad, at 77.0%."},
     ),
+    (
+        "bayes-rule",
+        {"IfTrue": 0.5, "OverallIfTrue": 0},
+        {
+            "Answer": "The evidence leaves the probability of the hypothesis at 50.0%.",
+            "OverallAnswer": "The evidence takes the probability of the hypothesis "
+            "from 2.8% to 0%.",
+        },
+    ),
     ("diagnostic-test", {"Prevalence": 0.1}, {"AfterPositive": 95 / 113, "FirstPositive": 0.113}),
     (
         "diagnostic-test",
@@ -76,6 +85,20 @@ EDITS = [
         "proportion",
         {"PollSize": MILLION, "PollShare": 0.5, "Population": 100},
         {"Ahead": 0.5, "GroupUpper": 3 + stats.betabinom.ppf(0.975, 88, 4, 10)},
+    ),
+    (
+        "proportion",
+        {"PollThreshold": 0.6, "PollRounding": 0, "Found": 0, "Asked": 99, "Population": 100},
+        {
+            "PollAnswer": "There is a less than 0.001% probability "
+            "that the candidate has more than 60%.",
+            "GroupAnswer": "With 95% probability, 0 of the 100 would say yes.",
+        },
+    ),
+    (
+        "quality-control",
+        {"PlanPriorBeta": 1000},
+        {"SampleAnswer": "Your prior alone makes you that sure, before any inspection."},
     ),
     (
         "quality-control",
@@ -123,6 +146,11 @@ EDITS = [
             "LeaderChance": float(oracle.prob_greater(319, 9683, 301, 9701)),
         },
     ),
+    (
+        "trial-monitoring",
+        {"PriorAlpha3": 0.6, "PriorBeta3": 0.4, "PriorWeight3": 3},
+        {"ChanceOfSuccess": stats.betabinom.sf(11, 17, 16.6, 7.4), "WeightNow3": 0.75},
+    ),
     ("trial-monitoring", {"Responses": 0}, {"ChanceOfSuccess": 0, "Decision": "Stop: futile"}),
     (
         "trial-monitoring",
@@ -132,7 +160,11 @@ EDITS = [
     (
         "trial-monitoring",
         {"Planned": MILLION, "Treated": MILLION, "Responses": 601_000},
-        {"ChanceOfSuccess": 1, "ProbabilityNow": stats.beta.sf(0.6, 601_000.6, 399_000.4)},
+        {
+            "Answer": "The trial is complete, and succeeded.",
+            "ChanceOfSuccess": 1,
+            "ProbabilityNow": stats.beta.sf(0.6, 601_000.6, 399_000.4),
+        },
     ),
     (
         "rates-and-means",
