@@ -1,23 +1,19 @@
 """Runs one function over many items on all cores.
 
 The calling process starts on the items at once, and worker processes join in if the job lasts, so
-a small job pays nothing. Workers are fresh interpreters that import only what the function needs.
-multiprocessing would run a user's script again in each of them on Windows and macOS, and forking
-is unsafe once a library has started threads.
+a small job pays nothing.
 """
 
 import os
-import pickle
-import subprocess
 import sys
-import tempfile
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
+from bayes_xl.batch.processes import ONE_THREAD, Process, collecting_seldom
 from bayes_xl.files import uninterrupted
 
 Item = TypeVar("Item")
@@ -26,7 +22,7 @@ Progress = Callable[[int, int], object]  # Is told how many items are done, and 
 
 _START_SECONDS = 0.1  # Between the starts of workers, so that a short job starts few.
 _CHUNK_SECONDS = 0.1  # Of work in one message, beside which the messaging costs little.
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
+_started_early: list[Process] = []
 
 
 def map_on_cores(
@@ -41,17 +37,35 @@ def map_on_cores(
     that its error is raised here. Only a function that pickles can reach the workers.
     """
     job = _Job(function, items, cores or _available_cores())
-    with tempfile.TemporaryDirectory(prefix="bayes-xl-", ignore_cleanup_errors=True) as scratch:
-        workers = [_Worker(job, scratch, rank) for rank in range(1, min(job.cores, len(items)))]
-        try:
-            for worker in workers:
-                worker.start()
+    workers = [_Worker(job, rank) for rank in range(1, min(job.cores, len(items)))]
+    try:
+        for worker in workers:
+            worker.start()
+        with collecting_seldom():
             job.work(progress or (lambda _done, _total: None))
-        finally:
-            with uninterrupted():
-                for worker in workers:
-                    worker.stop()
+    finally:
+        with uninterrupted():
+            for worker in workers:
+                worker.stop()
     return [job.results[place] for place in range(len(items))]
+
+
+@contextmanager
+def head_start(module: str) -> Iterator[None]:
+    """Let a job's first worker import `module` while this process does, and reads the input.
+
+    It is for a command, before numpy is loaded: numpy's idle threads would compete with the worker.
+    """
+    os.environ.update(ONE_THREAD)
+    try:
+        if _available_cores() > 1:
+            with suppress(OSError):
+                _started_early.append(Process(module))
+        with collecting_seldom():
+            yield
+    finally:
+        while _started_early:
+            _started_early.pop().close()
 
 
 def _available_cores() -> int:
@@ -92,13 +106,12 @@ class _Job(Generic[Item, Result]):
 class _Worker(threading.Thread):
     """Starts one process and feeds it. If anything fails, its items go back to the job."""
 
-    def __init__(self, job: _Job[Any, Any], scratch: str, rank: int) -> None:
+    def __init__(self, job: _Job[Any, Any], rank: int) -> None:
         super().__init__(daemon=True)
         self._job = job
-        self._scratch = scratch
+        self._process = _started_early.pop() if _started_early else None
         self._delay = rank * _START_SECONDS
         self._stopping = threading.Event()
-        self._process: subprocess.Popen[bytes] | None = None
 
     def stop(self) -> None:
         self._stopping.set()
@@ -108,53 +121,23 @@ class _Worker(threading.Thread):
             self.join(0.01)
 
     def run(self) -> None:
-        if self._stopping.wait(self._delay) or not self._job.waiting:
-            return
-        with suppress(Exception), _start_process(self._scratch) as self._process:
-            self._ask(self._job.function)  # The answer comes once the imports are done.
-            self._feed()
+        with suppress(Exception):
+            if self._process is None:
+                if self._stopping.wait(self._delay) or not self._job.waiting:
+                    return
+                self._process = Process()
+            with closing(self._process):
+                self._process.ask(self._job.function)  # The answer comes once the imports are done.
+                self._feed(self._process)
 
-    def _feed(self) -> None:
+    def _feed(self, process: Process) -> None:
         job, size = self._job, 1
         while places := job.claim(size):
             started = time.perf_counter()
             try:
-                results = self._ask([job.items[place] for place in places])
+                results = process.ask([job.items[place] for place in places])
             except Exception:
                 job.waiting.extendleft(reversed(places))
                 raise
             job.results.update(zip(places, results, strict=True))
             size = int(len(places) * _CHUNK_SECONDS / (time.perf_counter() - started))
-
-    def _ask(self, question: object) -> Any:
-        assert self._process is not None
-        assert self._process.stdin is not None
-        assert self._process.stdout is not None
-        pickle.dump(question, self._process.stdin)
-        self._process.stdin.flush()
-        return pickle.load(self._process.stdout)
-
-
-def _start_process(scratch: str) -> subprocess.Popen[bytes]:
-    # A worker that is killed leaves its temporary files, so they go where they will be cleared.
-    settings = {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": scratch, **_ONE_THREAD}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | settings,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
-
-
-def serve() -> None:
-    """A worker's life: receive the function, then answer lists of items until the pipe closes."""
-    with os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)  # A stray print must not land among the answers.
-        function = pickle.load(sys.stdin.buffer)
-        results: list[object] = []
-        while True:
-            pickle.dump(results, answers)
-            answers.flush()
-            results = list(map(function, pickle.load(sys.stdin.buffer)))

@@ -14,7 +14,7 @@ from bayes_xl.batch.settings import (
     read_share,
     read_word,
 )
-from bayes_xl.batch.studies import Design, choose_control, make_study
+from bayes_xl.batch.studies import Design, choose_control, describe_measure, make_study
 from bayes_xl.books.formulas import Dialect
 from bayes_xl.books.reports.index import index_table
 from bayes_xl.books.reports.model import Prior, Settings
@@ -33,7 +33,7 @@ class Report:
     findings: the Summary's sentences, the headline first. A split report has none of its own.
     results: the values under each header of Results, or of a split report's index. A number that
         is blank on the sheet is NaN. `pandas.DataFrame(results)` takes it as it is.
-    notes: sentences on what was summed or left out, and on a fitted prior.
+    notes: sentences on what the rate is, on a fitted prior, and on what was summed or left out.
     left_over: workbooks in a split report's folder that this run did not write.
     """
 
@@ -112,7 +112,9 @@ def report(
     chosen_prior = given_prior or fit_prior(counts)
     _require_within_limits(counts, chosen_prior)
     settings = Settings(chosen_prior, level, interval, threshold, lower_is_better)
-    on_prior = () if given_prior else (chosen_prior.origin,)
+    _, measure = describe_measure(counts.columns, success)
+    on_prior = [chosen_prior.origin] if chosen_prior.is_fitted else []
+    basis = f"The rate is {measure}.", *on_prior
 
     if (column := counts.columns.split_by) is not None:
         from bayes_xl.batch.splitting import write_split
@@ -120,13 +122,11 @@ def report(
         entries, left_over = write_split(
             counts, design, settings, dialect, path, table=table, force=force, progress=progress
         )
-        return Report(
-            path, (), index_table(column, entries), counts.notes + on_prior, (*left_over,)
-        )
+        return Report(path, (), index_table(column, entries), basis + counts.notes, (*left_over,))
     study = make_study(counts, design)
     with whole_file(path, force=force) as draft:
         contents = write_report(study, settings, dialect, draft)
-    return Report(path, contents.findings, contents.results, study.notes + on_prior)
+    return Report(path, contents.findings, contents.results, basis + study.notes)
 
 
 def _workbook(table: Path, output: str | os.PathLike[str] | None, force: bool) -> Path:

@@ -85,7 +85,7 @@ def fit_prior(counts: Counts) -> Prior:
             f"The prior is their pooled rate, {100 * pooled / total:.3g}%, "
             f"worth their {total:,.0f} trials."
         )
-        return Prior(pooled, total - pooled, origin)
+        return Prior(pooled, total - pooled, origin, is_fitted=True)
     if isinstance(fitted, NoFit):
         raise BayesError(f"--prior fit found no prior: {fitted.value}. Choose another --prior.")
     alpha, beta = fitted
@@ -93,7 +93,7 @@ def fit_prior(counts: Counts) -> Prior:
         f"The prior, Beta({alpha:.6g}, {beta:.6g}), was fitted to all the rows of the table "
         "(empirical Bayes). It is not fitted again when a count changes."
     )
-    return Prior(alpha, beta, origin)
+    return Prior(alpha, beta, origin, is_fitted=True)
 
 
 def read_direction(lower_is_better: bool | None, columns: Columns, success: str | None) -> bool:

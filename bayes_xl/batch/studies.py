@@ -10,6 +10,7 @@ from bayes_xl.books.reports.model import Arms, Integers, Skipped, Study
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.tables import BLANK_LABEL, Columns, Counts, same_text
+from bayes_xl.tables.text import listed, quoted
 
 CONTROL_NAMES = ("control", "original", "baseline", "placebo", "a")  # in order of preference
 MOST_ARMS = FUNCTIONS["BETA_BEST"].most_entries or 0
@@ -63,7 +64,7 @@ def make_study(counts: Counts, design: Design, part: str | None = None) -> Study
         if arms is None:
             notes.append("Only one arm has trials here, so there is nothing to compare.")
 
-    subject, measure = _measure(columns, design.success)
+    subject, measure = describe_measure(columns, design.success)
     title = f"{subject} by {' and '.join(naming)}" if naming else f"Rates in {design.source}"
     title = title[0].upper() + title[1:]
     if part is not None:
@@ -127,7 +128,7 @@ def _arms(column: str, labels: Sequence[str], control: str, edges: Integers) -> 
     return Arms(column, control, tuple(names), of_row, edges) if len(names) > 1 else None
 
 
-def _measure(columns: Columns, success: str | None) -> tuple[str, str]:
+def describe_measure(columns: Columns, success: str | None) -> tuple[str, str]:
     """What is counted, in a word for the title and in full."""
     if columns.outcome is not None:
         subject = f"{columns.outcome} = {success}" if success else columns.outcome
@@ -141,5 +142,4 @@ def _alphabetical(label: str) -> tuple[bool, str, str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(f'"{name}"' for name in names[:MOST_LISTED]) + more or "none"
+    return listed(map(quoted, names), MOST_LISTED) or "none"

@@ -109,7 +109,8 @@ class Book:
 
     def value(self, cell: Cell) -> Any:
         """What the cell shows, in any dialect."""
-        return self._calculated[cell.sheet].get(cell.position, _given_value(cell))
+        given = _given_value(cell)
+        return self._calculated[cell.sheet].get(cell.position) if given is None else given
 
     def values(self, cells: Cell | Range) -> list[Any]:
         if isinstance(cells, Cell):
@@ -152,19 +153,19 @@ class Book:
 
     @cached_property
     def _calculated(self) -> dict[str, dict[Position, Any]]:
-        """Every formula's value. It comes from our own functions whatever the dialect."""
+        """The value of each formula that is not Known. Our own functions give it in any dialect."""
         sheets: dict[str, dict[Position, Content]] = {sheet.name: {} for sheet in self.sheets}
+        read: list[Expr] = [cell for cell in self._cells if cell.name]  # Raw may name any of them
         for cell in self._cells:
-            if (given := _given_value(cell)) is not None:
-                sheets[cell.sheet][cell.position] = given
-            elif isinstance(cell.content, Expr):
+            if isinstance(cell.content, Expr) and _given_value(cell) is None:
                 scope = Scope(Dialect.ADDIN, cell.sheet, cell.row.index, for_engine=True)
                 content = Formula(formula(cell.content, scope), shape=cell.spill)
                 sheets[cell.sheet][cell.position] = content
-                for cells in _streamed_ranges(cell.content):
-                    for column, entry, position in cells.positions():
-                        if (value := _plain(column.values[entry])) is not None:
-                            sheets[cells.sheet][position] = value
+                read.append(cell.content)
+        for reference in _references(read):
+            for sheet, position, value in _constants(reference):
+                if value is not None:
+                    sheets[sheet][position] = value
         return evaluate(sheets, self.names)
 
 
@@ -175,13 +176,33 @@ def _given_value(cell: Cell) -> Constant | None:
     return None if isinstance(cell.content, Expr) else cell.content
 
 
-def _streamed_ranges(node: Expr) -> Iterator[Range]:
-    """The streamed cells that the engine needs for a formula."""
-    if isinstance(node, Range) and not node.columns[0].cells:
-        yield node
-    elif not isinstance(node, Known):
-        for part in (node.inner,) if isinstance(node, Unchecked) else node.parts:
-            yield from _streamed_ranges(part)
+def _references(formulas: list[Expr]) -> list[Cell | Column | Range]:
+    """What the engine reads for these formulas and their checks."""
+    found: dict[Cell | Column | Range, None] = {}
+    waiting = list(formulas)
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, Known):
+            waiting.append(node.value)
+        elif isinstance(node, Unchecked):
+            waiting.append(node.inner)
+        elif not isinstance(node, Cell | Column | Range):
+            waiting += node.parts
+        elif node not in found:
+            found[node] = None
+            waiting += [node.check] if node.check else []
+    return list(found)
+
+
+def _constants(reference: Cell | Column | Range) -> Iterator[tuple[str, Position, Any]]:
+    """The sheet, position and given value of each cell."""
+    if isinstance(reference, Cell):
+        yield reference.sheet, reference.position, _given_value(reference)
+        return
+    cells = reference.all if isinstance(reference, Column) else reference
+    for column, entry, position in cells.positions():
+        value = _given_value(column.cells[entry]) if column.cells else _plain(column.values[entry])
+        yield cells.sheet, position, value
 
 
 def _plain(value: Any) -> Any:

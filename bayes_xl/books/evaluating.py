@@ -28,7 +28,7 @@ def evaluate(sheets: Sheets, names: Mapping[str, str]) -> dict[str, dict[Positio
         calculation = _calculation(layout, tuple(names.items()))
         try:
             for sheet, cells in sheets.items():
-                for at, content in reversed(list(cells.items())):
+                for at, content in cells.items():
                     if not isinstance(content, Formula):
                         calculation.set(cell_area(sheet, at), content)
             return calculation.values()

@@ -31,7 +31,7 @@ class Style:
 
     def __init__(self, **properties: Any) -> None:
         self.properties = properties
-        self.key = tuple(sorted(properties.items()))
+        self.key = frozenset(properties.items())  # which keeps its hash
 
     def but(self, **changes: Any) -> "Style":
         return Style(**self.properties | changes)

@@ -8,6 +8,7 @@ from typing import IO, Any
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.utility import xl_rowcol_to_cell
+from xlsxwriter.worksheet import Worksheet
 
 from bayes_xl.books import styles
 from bayes_xl.books.book import Book, Streamed
@@ -25,6 +26,14 @@ MOVES_WITH_CELLS = 2
 CHART_MARGIN = 24
 
 
+class _Worksheet(Worksheet):  # type: ignore[misc]
+    def _prepare_formula(self, formula: str, expand_future_functions: bool = False) -> str:
+        """Ours have their _xlfn prefixes, and searching for places that lack one is slow."""
+        if formula.startswith("=") and not expand_future_functions:
+            return formula[1:]
+        return str(super()._prepare_formula(formula, expand_future_functions))
+
+
 def write_book(book: Book, path: Path | IO[bytes]) -> None:
     """Write straight to `path`: callers give the draft of a whole-or-nothing file."""
     is_long = any(isinstance(s, Streamed) and s.size > MOST_ROWS_IN_MEMORY for s in book.sheets)
@@ -32,7 +41,7 @@ def write_book(book: Book, path: Path | IO[bytes]) -> None:
     workbook = xlsxwriter.Workbook(path, mode)
     workbook.set_properties({"title": book.title, "author": "bayes-xl", "created": CREATED})
     formats = styles.Formats(workbook)
-    worksheets = [workbook.add_worksheet(sheet.name) for sheet in book.sheets]
+    worksheets = [workbook.add_worksheet(sheet.name, _Worksheet) for sheet in book.sheets]
     for name, address in book.names.items():
         workbook.define_name(name, f"={address}")
 

@@ -26,8 +26,15 @@ class Header(NamedTuple):
         return self.grid.lead[self.position]
 
     @property
+    def end(self) -> int:
+        """The position of the first row below it. Qualtrics adds a row of questions and of ids."""
+        third = self.grid.lead[self.position + 2 : self.position + 3]
+        has_ids = any(cell.startswith('{"ImportId"') for row in third for cell in row)
+        return self.position + (3 if has_ids else 1)
+
+    @property
     def rows_below(self) -> list[Row]:
-        return [row for row in self.grid.lead[self.position + 1 :] if extent(row)]
+        return [row for row in self.grid.lead[self.end :] if extent(row)]
 
     def is_repeated_by(self, row: Row) -> bool:
         """Files that were joined end to end repeat it, after a byte-order mark or not."""

@@ -21,6 +21,7 @@ _TRUTH = BOOLEANS | {
     **dict.fromkeys(["0", "f", "no", "n"], False),
 }
 _MISSING_MARKERS = {"na", "n/a", "nan", "null", "<na>"}
+_SUBHEADER = "Response"
 _MOST_OUTCOMES = 1000
 
 
@@ -38,6 +39,7 @@ class SubjectScorer:
         self._name = outcome
         self._column = table.find(outcome)
         self._success = success
+        self._first_row = table.first_row
         self._count = None if count is None else CountColumn(table, table.find(count))
         self._seen: dict[str, int] = {}
         self._successes = 0
@@ -45,6 +47,8 @@ class SubjectScorer:
 
     def score(self, block: Block, ledger: Ledger) -> Scored:
         outcomes = self._outcomes(block)
+        if self._starts_with_subheader(block, outcomes):
+            outcomes[0] = _Outcome.UNKNOWN
         good = np.ones(len(outcomes), dtype=np.bool_)
         trials = np.ones_like(outcomes)
         if self._count is None:
@@ -112,6 +116,13 @@ class SubjectScorer:
         codes = bytes(map(self._seen.__getitem__, cells))
         return np.frombuffer(codes, dtype=np.uint8).astype(np.int64)
 
+    def _starts_with_subheader(self, block: Block, outcomes: Integers) -> bool:
+        """SurveyMonkey's second row must not count as a failure, as other words do."""
+        if not block.rows or block.numbers[0] != self._first_row or outcomes[0] != _Outcome.FAILURE:
+            return False
+        first, *others = block.cells(self._column)
+        return first == _SUBHEADER and _SUBHEADER not in others
+
     def _meaning(self, text: str) -> _Outcome:
         word = _canonical(text)
         if not word:
@@ -126,6 +137,8 @@ class SubjectScorer:
     def _why(self, text: str) -> str:
         if is_error(text):
             return Fault.ERROR.why
+        if text == _SUBHEADER and self._success is not None:
+            return "it seems to belong to a second row of headers"
         if fold(text) in _MISSING_MARKERS:
             return "it stands for a missing value; leave the cell blank"
         return "it is not 1 or 0, true or false, or yes or no; for other words give --success"

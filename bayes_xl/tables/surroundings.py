@@ -17,7 +17,7 @@ class Surroundings:
     def __init__(self, path: Path, header: Header) -> None:
         self._path, self._header = path, header
         self._width = extent(header.row)
-        first_rows = list(takewhile(extent, header.grid.lead[header.position + 1 :]))
+        first_rows = list(takewhile(extent, header.grid.lead[header.end :]))
         # Only where every row has a number does a row without one stand out as a header.
         self._rows_have_numbers = bool(first_rows) and all(map(_has_number, first_rows))
         self._after_gap = False

@@ -26,6 +26,7 @@ class Table:
     def __init__(self, path: Path, header: Header) -> None:
         self.path = path
         self.separator = header.grid.separator
+        self.first_row = header.end + 1
         self.names = [
             " ".join(tidy(name).split()) or f"Column {_letters(column)}"
             for column, name in enumerate(header.row[: extent(header.row)])
@@ -74,7 +75,7 @@ class Table:
     def _raw_blocks(self) -> Iterator[tuple[int, list[Row]]]:
         source = self._header.grid.rows()
         block_rows = min(_BLOCK_ROWS, 1 + _BLOCK_CELLS // len(self._header.row))
-        rows_read, size = 0, self._header.position + 1
+        rows_read, size = 0, self._header.end
         while True:
             rows: list[Row] = []
             try:

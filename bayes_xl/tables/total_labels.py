@@ -13,7 +13,7 @@ _WORDS = (
     "zwischensumme|(?:eind|sub)?totaal|totale|totalt|totaux|total (?:général|general|geral)|"
     "sous-total|somme|suma|summa|razem|celkem|итого|всего|合计|合計|总计|総計|합계"
 )
-_SURE = re.compile(rf"\W*(?:{_WORDS})\W*(?:\(.*\))?")
+_SURE = re.compile(rf"\W*(?:{_WORDS})\W*(?:\(.*\))?|totals?: .*")
 _MAYBE = re.compile(r"\(?all\)?|all users|overall|totals?\W.*|.*\W(?:sub)?total|.* ergebnis")
 # Every label above holds one of these, and a search for them is far quicker than a match.
 _STEMS = (

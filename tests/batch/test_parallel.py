@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bayes_xl.batch.parallel import map_on_cores
+from bayes_xl.batch.parallel import head_start, map_on_cores
 from bayes_xl.errors import BayesError
 from tests.batch import jobs
 
@@ -23,6 +23,22 @@ def test_a_small_job_starts_no_process(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", lambda *args, **_: started.append(args))
     assert map_on_cores(abs, [-1, -2, -3], cores=8) == [1, 2, 3]
     assert not started
+
+
+@pytest.mark.parametrize("items", [0, 50])
+def test_a_worker_with_a_head_start_is_used_or_else_ended(tmp_path, monkeypatch, items):
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    monkeypatch.setattr("bayes_xl.batch.parallel._available_cores", lambda: 2)
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+    )
+    with head_start("json"):
+        (early,) = started
+        results = map_on_cores(partial(jobs.wait_for_a_second_process, tmp_path), range(items))
+    assert started == [early]
+    assert early.poll() is not None
+    assert (early.pid in {process for _, process in results}) == bool(items)
 
 
 def test_progress_runs_from_none_to_all():

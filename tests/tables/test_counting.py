@@ -179,3 +179,12 @@ def test_labels_that_differ_only_in_case_are_mentioned(read):
     assert counts.notes == (
         'arm has labels that look alike, and are kept apart: "Control" and "control".',
     )
+
+
+def test_the_extra_headers_of_survey_tools_are_no_failures(read):
+    qualtrics = 'Id,Q1 / Response ID,Agree? / "{""ImportId"":""id""}","{""ImportId"":""QID1""}" / '
+    assert results(read(qualtrics + "a,Agree / b,No", outcome="Q1", success="Agree")) == [(1, 2)]
+    with pytest.raises(BayesError, match=r"row 2.*second row of headers"):
+        read("Id,Agree? / ,Response / 1,Agree / 2,No", outcome="Agree?", success="Agree")
+    trial = "id,state / 1,Response / 2,Relapse / 3,Response"
+    assert results(read(trial, outcome="state", success="Relapse")) == [(1, 3)]

@@ -3,9 +3,10 @@
 import numpy as np
 
 from bayes_xl.books.cells import Column
-from bayes_xl.books.formulas import Expr, Known, Raw, cases, join, xl
+from bayes_xl.books.formulas import Expr, Raw, cases, join, xl
 from bayes_xl.books.phrases import a_probability, percent, sentence, signed_percent, typed_percent
 from bayes_xl.books.reports import comparison as rules
+from bayes_xl.books.reports.calculating import known
 from bayes_xl.books.reports.chart import IntervalChart
 from bayes_xl.books.reports.comparison import LEADS, TOO_FEW, WINNER
 from bayes_xl.books.reports.extracts import MOST_SHOWN, first_rows
@@ -125,7 +126,12 @@ def _describe_groups(frame: Frame, arms: Arms, pooled: Pooled, led: Column) -> N
     # P(best) sums to 1 in each group that has rivals.
     contested = xl.ROUND(xl.SUM(frame.results.comparison.best.all), 0)
     label = "Groups with arms to compare"
-    groups = page.working(label, Known(contested, int((np.diff(arms.edges) > 1).sum())), COUNT)
+    groups = page.working(label, known(contested, (np.diff(arms.edges) > 1).sum()), COUNT)
+    findings = frame.results.comparison.finding
+    winners = known(
+        xl.SUMPRODUCT(1 * findings.all.equals(WINNER)), (findings.values == WINNER).sum()
+    )
+    won = page.working("Groups with a winner", winners, COUNT)
     rival = page.working("Place of the arm that leads most", _place_of_most(led))
     most = rules.leads(xl.MAX(best), best), rival.differs(LEADER), xl.MAX(led.all) > groups / 2
     reversal = page.working("Most groups point the other way", xl.AND(*most), name="Reversal")
@@ -146,7 +152,11 @@ def _describe_groups(frame: Frame, arms: Arms, pooled: Pooled, led: Column) -> N
         **terms,
     )
     agreement = sentence(
-        "That is with the groups pooled. Taking each by itself, {arm} leads in {led} of {groups}.",
+        "That is with the groups pooled. Taking each by itself, {arm} leads in {led} of {groups}, "
+        "and {won} a winner.",
+        won=cases(
+            (won.equals(0), "none has"), (won.equals(1), "1 has"), otherwise=count(won) & " have"
+        ),
         led=count(_leaders(led)),
         **terms,
     )

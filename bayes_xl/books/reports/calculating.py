@@ -1,7 +1,6 @@
 """The values of whole columns, straight from the functions: the engine goes a cell at a time."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import zip_longest
 from typing import Any
 
@@ -33,13 +32,13 @@ class _Repeated(Expr):
     """A formula for every row of a table, spelt out only once. It must read no typed cell."""
 
     def __init__(self, formula: Expr) -> None:
-        self._spelling = cache(formula.text)
-        self.binding = formula.binding
+        self._formula, self.binding = formula, formula.binding
+        self._spelling = ""
 
     def text(self, scope: Scope) -> str:
-        spelling = self._spelling(Scope(scope.dialect, scope.sheet))
         assert scope.row is not None
-        return spelling.replace(ROW, str(scope.row + 1)).replace(ROW_ABOVE, str(scope.row))
+        self._spelling = self._spelling or self._formula.text(scope._replace(row=None))
+        return self._spelling.replace(ROW, str(scope.row + 1)).replace(ROW_ABOVE, str(scope.row))
 
 
 def calculate(call: Call, rows: Integers | None = None) -> list[Floats]:
@@ -91,7 +90,8 @@ def known(formula: Expr, value: Any) -> Known:
 def known_column(formula: Expr, values: Iterable[Any]) -> list[Known]:
     """The cells of a column that has one formula, of built-in functions only."""
     repeated = _Repeated(formula)
-    return [known(repeated, value) for value in values]
+    plain = values.tolist() if isinstance(values, np.ndarray) else values
+    return [known(repeated, value) for value in plain]
 
 
 def _operand(part: Any) -> Any:

@@ -94,6 +94,22 @@ def chance_under(
     return xl.INDEX(fn.BETA_BEST(posteriors, None, inputs.lower_is_better), place, 1)
 
 
+def verdict(
+    chance: Expr, chances: Expr, own_trials: Expr, trials: Expr, drop: Expr, level: Expr
+) -> Expr:
+    """An arm's finding, from its own and its group's P(best) and trials.
+
+    `drop` is how much lower its P(best) is under the neutral prior.
+    """
+    return cases(
+        (xl.NOT(leads(chance, chances)), ""),
+        (xl.MIN(own_trials, xl.LARGE(trials, 2)) < FEWEST_TRIALS.cell, TOO_FEW),
+        (drop > LARGEST_DROP.cell, TOO_FEW),
+        (chance >= level, WINNER),
+        otherwise=LEADS,
+    )
+
+
 def leads(chance: Expr, chances: Expr) -> Expr:
     """Whether a P(best) is the highest of its group's, with no tie."""
     return xl.ROUND(chance - xl.LARGE(chances, 2), TIE_DIGITS) > 0
@@ -133,13 +149,8 @@ def _finding(best: Column, estimates: Estimates, peers: Peers, inputs: Inputs) -
     successes, trials = peers.group(estimates.successes), peers.group(estimates.trials)
     neutral = prior_at(xl.SUM(successes) / xl.SUM(trials), NEUTRAL_WEIGHT.cell)
     drop = best - chance_under(neutral, successes, trials, peers.place, inputs)
-    return cases(
-        (xl.NOT(leads(best, peers.group(best))), ""),
-        (xl.MIN(peers.own(estimates.trials), xl.LARGE(trials, 2)) < FEWEST_TRIALS.cell, TOO_FEW),
-        (drop > LARGEST_DROP.cell, TOO_FEW),
-        (best >= inputs.level, WINNER),
-        otherwise=LEADS,
-    )
+    own_trials = peers.own(estimates.trials)
+    return verdict(best, peers.group(best), own_trials, trials, drop, inputs.level)
 
 
 def _findings(best: Floats, estimates: Estimates, arms: Arms, inputs: Inputs) -> Any:

@@ -18,6 +18,7 @@ class Prior:
     alpha: float
     beta: float
     origin: str
+    is_fitted: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bayes_xl.books.cells import Cell, Column
-from bayes_xl.books.formulas import Expr, Known, fn, join, xl
+from bayes_xl.books.formulas import Expr, Known, Term, fn, join, xl
 from bayes_xl.books.phrases import a_probability, percent, sentence, typed_percent
 from bayes_xl.books.reports.chart import IntervalChart
 from bayes_xl.books.reports.comparison import FEWEST_TRIALS, Rule
@@ -15,6 +15,7 @@ from bayes_xl.books.reports.wording import count, quoted, rate
 from bayes_xl.books.styles import CHANCE, COUNT
 
 LARGEST_PULL = Rule("LargestPull", 0.1, "Prior's largest share of a finding")
+MANY_ROWS = 10  # enough to fit a prior to
 EXTENTS = {"upper": "at most {upper}", "lower": "at least {lower}"}
 TWO_SIDED = "between {lower} and {upper}"
 
@@ -72,15 +73,21 @@ def summarise_rates(frame: Frame) -> None:
     frame.add_rules(FEWEST_TRIALS, LARGEST_PULL)
     best_is_weak = _add_weakness(frame, best, inputs.best)
     worst_is_weak = _add_weakness(frame, worst, inputs.worst)
+    all_tied = best.mean.equals(worst.mean)
     if passing:
         frame.headline(say_passing(frame, passing))
         subject = f"the number of rows credibly {inputs.side} the threshold"
         sensitivity = moves(frame, subject, add_passing_under(frame, priors), count)
     else:
-        frame.headline(_say_best(frame, best, best_is_weak))
+        same = sentence("All the rows have the same estimated rate, {at}.", at=best.rate(best.mean))
+        frame.headline(xl.IF(all_tied, same, _say_best(frame, best, best_is_weak)))
         sensitivity = moves(frame, f"the estimate for the {inputs.best} row", means, rate)
-    frame.finding(_say_end(frame, best, inputs.best, best_is_weak))
-    frame.finding(_say_end(frame, worst, inputs.worst, worst_is_weak))
+    first = _say_row(frame, inputs.best.capitalize(), best, best_is_weak)
+    frame.finding(xl.IF(all_tied, "The rows are tied, so none ranks above another.", first))
+    lead_in = xl.IF(all_tied, "For example", inputs.worst.capitalize())
+    frame.finding(_say_row(frame, lead_in, worst, xl.AND(worst_is_weak, xl.NOT(all_tied))))
+    if len(frame.study) >= MANY_ROWS and not inputs.settings.prior.is_fitted:
+        sensitivity &= xl.IF(best_is_weak, " --prior fit would pull small rows to the rest.", "")
     frame.finding(sensitivity)
 
 
@@ -128,7 +135,7 @@ def _add_estimates_under(
 
 
 def _mean_under(priors: OtherPriors, row: Shown) -> Expr:
-    return fn.LAPLACE_RULE(row.successes, row.trials, priors.alpha, priors.alpha + priors.beta)
+    return (priors.alpha + row.successes) / (priors.alpha + priors.beta + row.trials)
 
 
 def _add_weakness(frame: Frame, row: Shown, end: str) -> Cell:
@@ -162,10 +169,10 @@ def _say_best(frame: Frame, best: Shown, is_weak: Cell) -> Expr:
     return xl.IF(is_weak, f"Too few trials to say which row has the {end} rate.", claim)
 
 
-def _say_end(frame: Frame, row: Shown, end: str, is_weak: Cell) -> Expr:
+def _say_row(frame: Frame, lead_in: Term, row: Shown, is_weak: Expr) -> Expr:
     return sentence(
-        "{end}: {name}, at {details}.{doubt}",
-        end=end.capitalize(),
+        "{lead_in}: {name}, at {details}.{doubt}",
+        lead_in=lead_in,
         name=row.name,
         details=_details(frame, row),
         doubt=xl.IF(is_weak, " Its place rests on too few trials.", ""),

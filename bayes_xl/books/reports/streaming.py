@@ -20,7 +20,8 @@ from xlsxwriter.utility import xl_col_to_name
 
 from bayes_xl.books.reports.model import Integers
 from bayes_xl.hosts.engine import Error
-from bayes_xl.xlsx.values import LONGEST_TEXT, encoded
+from bayes_xl.hosts.engine.cells import LONGEST_TEXT
+from bayes_xl.xlsx.values import encoded
 
 FIRST_ROW = 2
 VALUE = "{value}"  # in a formula, the cell's own value
@@ -124,9 +125,11 @@ def _rest_of_cell(formula: str | None, kind: type, index: int, places: Mapping[s
     value = f"{{{index}:.16G}}" if kind is float else f"{{{index}}}"
     if formula is None and kind is str:
         return f' t="inlineStr"><is><t xml:space="preserve">{value}</t></is></c>'
-    attribute, term = {str: (' t="str"', f'"{value}"'), Error: (' t="e"', "NA()")}.get(
-        kind, ("", value)
-    )
+    attribute, term = "", value  # `term` is the value as a formula spells it
+    if kind is str:
+        attribute, term = ' t="str"', f'"{value}"'
+    elif kind is Error:
+        attribute, term = ' t="e"', "NA()"
     if formula is None:
         return f"{attribute}><v>{value}</v></c>"
     text = escape(formula.removeprefix("="), quote=False).format(value=term, **places)

@@ -52,10 +52,31 @@ def test_a_row_that_the_prior_puts_first_is_no_finding(make):
 @pytest.mark.parametrize("lower_is_better", [False, True])
 @pytest.mark.parametrize("successes", [200, 9_800])
 def test_large_rows_that_are_alike_do_not_have_too_few_trials(make, successes, lower_is_better):
-    rows = [(name, successes, 10_000) for name in "ABC"]
+    rows = [(name, successes + (name == "C"), 10_000) for name in "ABC"]
     findings = make([HEADER, *rows], lower_is_better=lower_is_better).findings
     assert findings[0].endswith("but its interval overlaps another.")
     assert "few trials" not in " ".join(findings)
+
+
+def test_a_long_tail_of_small_rows_brings_advice(make):
+    rows = [HEADER, *((f"Page {n}", n * n, 1_000) for n in range(5, 15)), ("New", 0, 1)]
+    assert "--prior fit" in make(rows).findings[-1]
+    assert make(rows, prior="fit").findings[0].startswith("“Page 14” has the highest")
+
+
+def test_books_with_one_layout_share_no_values(make):
+    alone = make([HEADER, ("A", 1, 90), ("B", 70, 90)]).path.read_bytes()
+    assert "“Y”" in make([HEADER, ("Y", 3, 3), ("Z", 0, 0)]).findings[1]
+    assert make([HEADER, ("A", 1, 90), ("B", 70, 90)]).path.read_bytes() == alone
+
+
+def test_rows_that_are_all_tied_are_not_ranked(make):
+    findings = make([HEADER, ("A", 0, 60), ("B", 0, 60)], interval="upper").findings
+    assert findings[:3] == (
+        "All the rows have the same estimated rate, 1.6%.",
+        "The rows are tied, so none ranks above another.",
+        "For example: “B”, at 1.6% (0 of 60), and at most 4.8% with 95% probability.",
+    )
 
 
 def test_rows_with_no_label_go_by_their_number(make):
@@ -174,7 +195,7 @@ def test_groups_are_pooled_by_arm(make):
     report = make(EXPERIMENT, **BY_DEVICE)
     pooled = [(r["variant"], r["Successes"], r["Trials"]) for r in table_with(report, "Observed")]
     assert pooled == [("Control", 169, 1460), ("Bold", 64, 420), ("New", 225, 1410)]
-    assert report.findings[1].endswith("“New” leads in 2 of 2.")
+    assert report.findings[1].endswith("“New” leads in 2 of 2, and 2 have a winner.")
     best, _ = oracle.best_of([(169.5, 1291.5), (64.5, 356.5), (225.5, 1185.5)])
     jeffreys = table_with(report, "Worth, in trials")[2]
     assert jeffreys["Leader's P(best)"] == pytest.approx(float(best[2]), abs=1e-9)
