@@ -5,6 +5,7 @@ from enum import Enum
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Value
+from bayes_xl.hosts.engine.cells import LONGEST_TEXT
 from bayes_xl.hosts.engine.references import Area
 from bayes_xl.tables import Records
 from bayes_xl.tables.dates import moments
@@ -12,7 +13,7 @@ from bayes_xl.tables.text import quoted, same_text
 from bayes_xl.tables.values import quantity
 from bayes_xl.xlsx import Workbook
 from bayes_xl.xlsx.number_formats import GENERAL, TEXT, shows_date, shows_percent, shows_time
-from bayes_xl.xlsx.values import LONGEST_TEXT, serial
+from bayes_xl.xlsx.values import serial
 
 BLANK = "(blank)"  # How a table asks for an empty cell, since a gap may be an oversight.
 

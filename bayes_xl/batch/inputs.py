@@ -119,6 +119,8 @@ def _input_cell(book: Workbook, column: str, name: str) -> Area:
         fault = "is not one fixed cell, such as Sheet1!$B$2"
     elif book.is_calculated(cell):
         fault = f"is calculated by a formula in {cell}"
+    elif any(link.holds(cell.corner) for link in book.sheets[cell.sheet].links):
+        fault = "has a link that would still lead to the example's address: use HYPERLINK instead"
     elif book.is_table_header(cell):  # Excel calls a file damaged if a table's header changes.
         fault = "is the header of a table"
     else:

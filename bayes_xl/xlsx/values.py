@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element
 
 from bayes_xl.hosts.engine import Error, Value
 
-LONGEST_TEXT = 32_767
 DAYS_TO_1904 = 1462
 
 _CODE = re.compile("_x([0-9A-Fa-f]{4})_")

@@ -20,6 +20,7 @@ class Worksheet:
         self.stored: dict[Position, Value] = {}
         self.hidden_rows: set[int] = set()
         self.rules: list[Rule] = []
+        self.links: list[Area] = []  # The cells that lead to a web page, an address or a file.
         self._strings, self._dates_from_1904 = strings, dates_from_1904
         self._shared: dict[str, Formula] = {}
         self._arrays: list[Area] = []
@@ -32,6 +33,10 @@ class Worksheet:
                 element.clear()
             elif element.tag.endswith("}dataValidations"):
                 self.rules += read_rules(name, element)
+            elif element.tag.endswith("}hyperlink") and any(
+                x.endswith("}id") for x in element.attrib
+            ):
+                self.links.append(required_area(name, element.attrib["ref"]))
         for array in self._arrays:
             for position in array.positions()[1:]:
                 filled = self.cells.pop(position, None)

@@ -144,6 +144,11 @@ def test_a_tables_header_is_no_input():
         fill("t.xlsx", "Price")
 
 
+def test_the_examples_link_never_stays_behind_new_text():
+    with pytest.raises(BayesError, match="use HYPERLINK"):
+        fill(write_template("mailto:first@example.com"), "second@example.com")
+
+
 def test_the_examples_third_arm_never_joins_a_test_of_two():
     header, row = "Successes1,Trials1,Successes2,Trials2", "10,1000,30,1000"
     Path("arms.csv").write_text(f"{header}\n{row}\n")

@@ -7,10 +7,11 @@ from types import NoneType
 from typing import Any
 
 from bayes_xl.errors import BayesError
-from bayes_xl.functions.refusals import NUM
+from bayes_xl.functions.refusals import NUM, VALUE
 from bayes_xl.hosts.engine import terms
 from bayes_xl.hosts.engine.cells import (
     CIRCULAR,
+    LONGEST_TEXT,
     UNCALCULATED,
     Error,
     Formula,
@@ -155,6 +156,8 @@ class Calculation:
         for position, value in values.items():
             if type(value) is float:
                 values[position] = value if math.isfinite(value) else Error(NUM)
+            elif type(value) is str and len(value) > LONGEST_TEXT:
+                values[position] = Error(VALUE)
             elif type(value) in (Error, NoneType) and value in _FAULTS:
                 raise BayesError(f"{cell_area(sheet, position)} {_FAULTS[value]}.")
         return values

@@ -144,6 +144,15 @@ def _indirect(name: str, arguments: list[Term], place: Place) -> Term | None:
     return Term(plain(name, address), many=True, is_reference=True)
 
 
+def _sum_of_cells(name: str, arguments: list[Term], place: Place) -> Term | None:
+    """Amounts that cancel sum to 0, and not to 1e-17: a check that books balance relies on it."""
+    if not arguments or not all(term.area for term in arguments):
+        return None
+    cells = [term.text for term in arguments]
+    cancels = f"IF(ABS(total)<1e-6,ABS(total)<1e-15*{plain('MAX', *cells)},FALSE)"
+    return Term(f"LET(total,{plain(name, *cells)},IF({cancels},0,total))")
+
+
 def _sum_of_products(name: str, arguments: list[Term], place: Place) -> Term | None:
     """Arrays that are known to fit each other need no trip through Python, which is slow."""
     if [term.many for term in arguments] == [True]:
@@ -196,6 +205,7 @@ _SPECIAL: dict[str, Callable[[str, list[Term], Place], Term | None]] = {
     "ROW": _coordinates,
     "ROWS": _size,
     "SUBTOTAL": _of_visible_rows,
+    "SUM": _sum_of_cells,
     "SUMPRODUCT": _sum_of_products,
     **dict.fromkeys(["AVERAGEIFS", "COUNTIFS", "MAXIFS", "MINIFS", "SUMIFS"], _unless_misfit),
 }

@@ -5,6 +5,7 @@ from typing import Any
 
 Position = tuple[int, int]  # The row and the column, both counted from 0.
 
+LONGEST_TEXT = 32_767
 MOST_ARRAY_CELLS = 10_000  # Past this, formualizer gives #SPILL!.
 
 

@@ -27,6 +27,7 @@ COLUMNS = {
     "J": [2, 3, "x", 5, 7, 12],
     "M": [1e-15, 0, 2e-15],
     "N": ["École", "école"],
+    "O": [0.1, 0.2, -0.3],
 }
 NAMES = {"Rate": "Data!$F$2", "Numbers": "Data!$A$1:$A$6", "Double": "Rate*2", "Three": "1+2"}
 FIRST_ROW, COLUMN_L = 20, 11

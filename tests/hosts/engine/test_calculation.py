@@ -79,6 +79,7 @@ def test_sheets_of_any_name(name):
         ('TEXT(123456789012,"General")&" "&TEXT(1.5E-12,"General")', "1.23457E+11 1.5E-12"),
         ('COUNTIF({"5%",0.05,"$5"},"5%")&COUNTIF({"1,000",1000,1},"<>1,000")', "21"),
         ("SUMIFS(B1:B6,C1:C5,1)", "#VALUE!"),
+        ('REPT("a",30000)&REPT("b",30000)', "#VALUE!"),
         ("LEFT(TRUE,2)", "TR"),
         ("MODE(2,1,1,2)", 2),
         ('SUMXMY2({1,"a",5},{3,4,"b"})', 4),
