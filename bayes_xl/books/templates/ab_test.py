@@ -31,7 +31,6 @@ from bayes_xl.books.styles import (
     FINE_PERCENT,
     GENERAL,
     PALETTE,
-    SIGNED_PERCENT,
     TEXT,
     TYPED_PERCENT,
 )
@@ -49,6 +48,7 @@ from bayes_xl.functions.domains import POSITIVE, PROBABILITY, Choice
 
 MOST_ARMS = len(PALETTE)
 ARMS = {"Control": (300, 10_000), "New headline": (318, 10_000), "Shorter form": (372, 10_000)}
+LIFT = '[>=100]">9,999%";[<0]-0.0%;+0.0%'  # over a control with no successes, it can be huge
 TIED = "Tied"
 WIDTHS = (230, 92, 92, 80, 76, 76, 80, 80, 92, 72, 72)
 
@@ -158,8 +158,8 @@ def _arms(page: Page, prior: tuple[Expr, Expr], level: Expr, lower_is_better: Ex
     )
     table.results("Chance it beats control", against_control(beats), CHANCE)
     lift = fn.BETA_DIFF_INTERVAL(*arm, *control, level, "lift")
-    lift_from = table.results("Lift from", against_control(lift["lower"]), SIGNED_PERCENT)
-    lift_to = table.results("Lift to", against_control(lift["upper"]), SIGNED_PERCENT)
+    lift_from = table.results("Lift from", against_control(lift["lower"]), LIFT)
+    lift_to = table.results("Lift to", against_control(lift["upper"]), LIFT)
     return Arms(names, successes, trials, alpha, beta, best, loss, lift_from, lift_to)
 
 

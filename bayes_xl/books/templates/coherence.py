@@ -101,7 +101,7 @@ def _sure_loss(
         (outcome, page.result(outcome, xl.SUMPRODUCT(stakes.all, pays.all) - cost, SIGNED_DECIMAL))
         for outcome, pays in payouts.items()
     ]
-    gain = Axis("Your gain", SIGNED_DECIMAL, {"max": 0})
+    gain = Axis("Your gain", SIGNED_DECIMAL, {"max": 0.1})  # room for a label on a gain of 0
     title = "Your gain, whatever happens"
     page.chart_beside(
         comparison_chart(workings, title, gains, "Outcome", gain, SIGNED_DECIMAL, stress=False), 288

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayes_xl.books.cells import Cell, Range
 from bayes_xl.books.formulas import Expr, Term, fn, xl
 from bayes_xl.books.page import Page
-from bayes_xl.books.styles import CHANCE, COUNT, GENERAL, TYPED_PERCENT
+from bayes_xl.books.styles import COUNT, GENERAL, PERCENT, TYPED_PERCENT
 from bayes_xl.books.table import Table
 from bayes_xl.functions.domains import OPEN_PROBABILITY, POSITIVE, SHAPE, Number
 
@@ -64,7 +64,7 @@ def ask_mixture(
     posterior = [
         table.workings("Alpha now", alone["alpha"]),
         table.workings("Beta now", alone["beta"]),
-        table.results("Weight now", xl.INDEX(together, place, 3), CHANCE),
+        table.results("Weight now", xl.INDEX(together, place, 3), PERCENT),
     ]
     posterior[-1].name_cells(*(f"WeightNow{part}" for part in range(1, weight.size + 1)))
     return prior, Range(posterior)

@@ -12,6 +12,7 @@ from bayes_xl.books.styles import BLUE, COUNT, FINE_PERCENT, GREY, INK, PERCENT,
 TICKS, POINTS_A_TICK = 10, 10
 REACH = 3.5  # standard deviations on each side of a mean that hold all that the eye can see
 ROUND_STEPS = (1, 2, 2.5, 5)  # times a power of ten
+LONGEST_LABEL = 6  # letters that fit under each tick
 BARS = 21
 INTERVAL_BARS = "Each bar is an interval, and changes shade at the best estimate."
 HEIGHT = "#,##0.000"
@@ -52,32 +53,13 @@ class Curves:
     ) -> None:
         self.title, self.series = title, list[Series]()
         workings.heading(title)
-        lows, highs = zip(*extents, strict=True)
-        low = workings.working("Lowest to show", xl.MIN(*lows))
-        high = workings.working("Highest to show", xl.MAX(*highs))
-        needed = workings.working("Least step that spans them", (high - low) / (TICKS - 1))
-        power = workings.working("Its power of ten", 10 ** xl.INT(xl.LOG10(needed)))
-        multiples = ((needed <= step * power, step) for step in ROUND_STEPS)
-        multiple = workings.working("Round multiple of that", cases(*multiples, otherwise=10))
-        step = multiple * power
-        tick = workings.working("Step", xl.MIN(1 / TICKS, step) if is_rate else step)
-        centred = xl.ROUND((low + high) / 2 / tick - TICKS / 2, 0) * tick
-        last_start = 1 - TICKS * tick if is_rate else None
-        start = workings.working("Start", _within(centred, floor, last_start))
-
-        scale, sign = (100, "%") if is_rate else (1, "")
-        places = xl.IF(multiple > xl.INT(multiple), 1, 0) - xl.INT(
-            xl.ROUND(xl.LOG10(scale * tick), 6)
-        )
-        decimals = workings.working("Decimals on the axis", xl.MAX(0, places))
+        start, tick, multiple = _window(workings, extents, floor, is_rate)
+        label = _axis_labels(workings, start, tick, multiple, is_rate)
 
         self._table = table = workings.table(TICKS * POINTS_A_TICK + 1)
-        point = start + (table.position - 1) * tick / POINTS_A_TICK
-        # Calc ignores the axis's interval between labels, so those in between are blank.
-        on_tick = xl.MOD(table.position - 1, POINTS_A_TICK).equals(0)
-        label = xl.IF(on_tick, xl.FIXED(scale * point, decimals) & sign, " ")
-        self._labels = table.labels("Axis label", label)
-        self.x = table.workings("Value", point)
+        row = table.position - 1
+        self._labels = table.labels("Axis label", label(row))
+        self.x = table.workings("Value", start + row * tick / POINTS_A_TICK)
         half = tick / (2 * POINTS_A_TICK)
         self._from = table.workings("From", _within(self.x - half, floor, None))
         self._to = table.workings("To", _within(self.x + half, None, 1 if is_rate else None))
@@ -203,6 +185,41 @@ def marker(name: str, x: Range, y: Range, colour: str, size: int = 10) -> Series
     """Points of a scatter chart, with no line."""
     dot = {"type": "circle", "size": size, "fill": {"color": colour}, "border": {"color": colour}}
     return Series(name, x, y, options={"line": {"none": True}, "marker": dot})
+
+
+def _window(
+    workings: Page, extents: Sequence[tuple[Term, Term]], floor: float | None, is_rate: bool
+) -> tuple[Expr, Expr, Expr]:
+    """An axis's start, its step, and the step's multiple of a power of ten."""
+    lows, highs = zip(*extents, strict=True)
+    low = workings.working("Lowest to show", xl.MIN(*lows))
+    high = workings.working("Highest to show", xl.MAX(*highs))
+    needed = workings.working("Least step that spans them", (high - low) / (TICKS - 1))
+    power = workings.working("Its power of ten", 10 ** xl.INT(xl.LOG10(needed)))
+    multiples = ((needed <= step * power, step) for step in ROUND_STEPS)
+    multiple = workings.working("Round multiple of that", cases(*multiples, otherwise=10))
+    step = multiple * power
+    tick = workings.working("Step", xl.MIN(1 / TICKS, step) if is_rate else step)
+    centred = xl.ROUND((low + high) / 2 / tick - TICKS / 2, 0) * tick
+    last_start = 1 - TICKS * tick if is_rate else None
+    return workings.working("Start", _within(centred, floor, last_start)), tick, multiple
+
+
+def _axis_labels(
+    workings: Page, start: Expr, tick: Expr, multiple: Expr, is_rate: bool
+) -> Callable[[Expr], Expr]:
+    """Each row's label. Calc ignores an axis's interval between labels, so most are blank."""
+    scale, sign = (100, "%") if is_rate else (1, "")
+    for_a_half = xl.IF(multiple > xl.INT(multiple), 1, 0)
+    places = for_a_half - xl.INT(xl.ROUND(xl.LOG10(scale * tick), 6))
+    decimals = workings.working("Decimals on the axis", xl.MAX(0, places))
+
+    def shown(ticks: Term) -> Expr:
+        return xl.FIXED(scale * (start + ticks * tick), decimals) & sign
+
+    ticks_apart = xl.ROUNDUP(xl.MAX(xl.LEN(shown(0)), xl.LEN(shown(TICKS))) / LONGEST_LABEL, 0)
+    spacing = workings.working("Rows between labels", POINTS_A_TICK * ticks_apart)
+    return lambda row: xl.IF(xl.MOD(row, spacing).equals(0), shown(row / POINTS_A_TICK), " ")
 
 
 def _within(value: Expr, floor: Term | None, ceiling: Term | None) -> Expr:

@@ -101,10 +101,12 @@ def _choose(book: Book, workings: Page) -> None:
     page.chart_beside(curves.chart("Rate", "Curves of the two priors."))
     page.note('Type these as "Prior alpha" and "Prior beta" in the other templates.')
 
-    answer = "Your opinion of {mean} is like having seen {alpha} successes and {beta} failures."
-    page.headline(sentence(answer, mean=typed_percent(mean), **_as_counts(by_mean)), name="Answer")
-    other = "Your two quantiles are like {alpha} successes and {beta} failures."
-    page.finding(sentence(other, **_as_counts(by_quantiles)))
+    answer = "Your opinion of {mean} is like having seen {counts}."
+    page.headline(
+        sentence(answer, mean=typed_percent(mean), counts=_as_counts(by_mean)), name="Answer"
+    )
+    other = "Your two quantiles are like {counts}."
+    page.finding(sentence(other, counts=_as_counts(by_quantiles)))
 
 
 def _show_prior(page: Page, shapes: tuple[Expr, ...], name: str) -> tuple[Expr, Expr]:
@@ -114,8 +116,10 @@ def _show_prior(page: Page, shapes: tuple[Expr, ...], name: str) -> tuple[Expr, 
     )
 
 
-def _as_counts(prior: tuple[Expr, Expr]) -> dict[str, Expr]:
-    return {"alpha": number(prior[0], 2), "beta": number(prior[1], 2)}
+def _as_counts(prior: tuple[Expr, Expr]) -> Expr:
+    alpha, beta = (number(shape, 2) for shape in prior)
+    successes = alpha & xl.IF(alpha.equals("1"), " success", " successes")
+    return successes & " and " & beta & xl.IF(beta.equals("1"), " failure", " failures")
 
 
 def _mixture(book: Book, workings: Page) -> None:
@@ -166,7 +170,7 @@ def _sensitivity(book: Book, workings: Page) -> None:
         "Trials that the sceptic's doubt is worth", firmest, DECIMAL, name="TippingPoint"
     )
 
-    title = "The firmer the sceptic, the less convinced"
+    title = "What sceptics believe once they have seen the data"
     workings.heading(title)
     steps = workings.table(STEPS)
     step = steps.labels("Step", steps.position)

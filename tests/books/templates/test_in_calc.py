@@ -321,6 +321,22 @@ def test_the_chart_shows_the_peak(successes, trials, dialect, calc, calc_with_ad
     assert sum(height > max(heights) / 20 for height in heights) > 20
 
 
+@pytest.mark.parametrize(
+    ("exposure", "labels"),
+    [
+        (50, [f"{0.05 * tick:.2f}" for tick in range(11)]),
+        (90, [f"{0.025 * tick:.3f}" for tick in range(11)]),
+        (5_000_000, [f"{1e-6 * tick:.7f}" for tick in range(6)]),
+    ],
+)
+def test_axis_labels_are_round_and_have_room(exposure, labels, calc, tmp_path):
+    with calc.open(saved("rates-and-means", "portable", tmp_path)) as book:
+        book.set("Exposure", exposure)
+        column = [row[0] for row in book.rows("Workings")]
+    top = column.index("Axis label") + 1
+    assert [label for label in column[top : top + 101] if label != " "] == labels
+
+
 def test_arms_keep_their_results_through_a_sort_and_a_deletion(calc_with_addin, tmp_path):
     first = named(opened(built("ab-test")), "ArmName1").row
     with calc_with_addin.open(saved("ab-test", "addin", tmp_path)) as book:
