@@ -22,8 +22,9 @@ for check in all_checks():
     answered = [(math.inf if math.isnan(e) else e, args) for args, e in draws if e is not None]
     worst, arguments = max(answered, key=lambda draw: draw[0])
     counts = f"{len(draws):,} | {len(draws) - len(answered)}"
+    error = f"{worst:.0e}" if worst else "0"
     promise = f"{check.limit:.0e} {check.measure}" if check.limit else check.measure
-    print(f"| {check.function} | {check.label} | {counts} | {worst:.0e} | {promise} |", flush=True)
+    print(f"| {check.function} | {check.label} | {counts} | {error} | {promise} |", flush=True)
     if worst > check.limit:
         failed = True
         print(f"{check.function}{arguments} is off by {worst:.3g}", file=sys.stderr)
