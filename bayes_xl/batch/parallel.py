@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
-from bayes_xl.batch.processes import ONE_THREAD, Process, collecting_seldom
+from bayes_xl.batch.processes import ONE_THREAD, Process, apply, collecting_seldom
 from bayes_xl.files import uninterrupted
 
 Item = TypeVar("Item")
@@ -97,7 +97,7 @@ class _Job(Generic[Item, Result]):
         while len(self.results) < total:
             progress(len(self.results), total)
             if places := self.claim(1):
-                self.results[places[0]] = self.function(self.items[places[0]])
+                self.results[places[0]] = apply(self.function, self.items[places[0]])
             else:
                 time.sleep(0.005)
         progress(total, total)

@@ -11,10 +11,12 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 _OBJECTS_PER_COLLECTION = 50_000
@@ -64,7 +66,14 @@ def serve(module: str) -> None:
         while True:
             pickle.dump(results, answers)
             answers.flush()
-            results = list(map(function, pickle.load(sys.stdin.buffer)))
+            results = [apply(function, item) for item in pickle.load(sys.stdin.buffer)]
+
+
+def apply(function: Callable[[Any], Result], item: object) -> Result:
+    """Free each item's garbage at once, so that the next reuses memory that is still cached."""
+    result = function(item)
+    gc.collect(0)
+    return result
 
 
 @contextmanager

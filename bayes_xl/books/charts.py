@@ -42,7 +42,7 @@ class Series:
     """`options` are XlsxWriter's. A Cell or a Range may stand wherever they take a reference."""
 
     name: str | Cell | Range
-    x: Range
+    x: Range | None  # None takes the first series'
     y: Range
     colour: str = BLUE
     dashed: bool = False
@@ -97,8 +97,8 @@ def interval_chart(
     start, below, above = spans
     series = [
         Series("Lower end", labels, start, options={"fill": {"none": True}, "gap": 90}),
-        Series("Up to the estimate", labels, below, SKY, options={"border": {"color": SKY}}),
-        Series("Above the estimate", labels, above, BLUE, options={"border": {"color": BLUE}}),
+        Series("Up to the estimate", None, below, SKY, options={"border": {"color": SKY}}),
+        Series("Above the estimate", None, above, BLUE, options={"border": {"color": BLUE}}),
     ]
     downwards = {"reverse": True, "interval_unit": 1, "crossing": "max"}
     x = replace(x, options=downwards | dict(x.options))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from textwrap import wrap
 
 from bayes_xl.books import styles
 from bayes_xl.books.cells import Cell, Row, checks_of
 from bayes_xl.books.charts import Chart
 from bayes_xl.books.formulas import Constant, Expr, Term, cases, xl
 from bayes_xl.books.guards import Unchecked, all_of, guarded, is_valid, unchanged
+from bayes_xl.books.phrases import wrapped
 from bayes_xl.books.styles import GENERAL, ROW_HEIGHT, Style
 from bayes_xl.books.table import Table
 from bayes_xl.functions.domains import Domain
@@ -173,7 +173,7 @@ class Page:
             if isinstance(paragraph, Expr):
                 lines = [self._when_ready(paragraph, "", "")]
             else:
-                lines = wrap(str(paragraph), letters)
+                lines = wrapped(str(paragraph), letters)
             for line in lines:
                 self.put(self.add_row(20), 0, line, style)
         self._free_from = len(self.rows)

@@ -1,10 +1,18 @@
-"""Numbers in sentences. They use FIXED, since TEXT's format codes change with the locale."""
+"""Sentences, and the numbers in them. These use FIXED, as TEXT's codes vary with the locale."""
 
+from functools import lru_cache
 from string import Formatter
+from textwrap import wrap
 
 from bayes_xl.books.formulas import Expr, Term, cases, join, xl
 
 SMALLEST_SHOWN = 0.00001
+
+
+@lru_cache(maxsize=256)
+def wrapped(text: str, letters: int) -> tuple[str, ...]:
+    """The lines of a fixed text, which the books of a batch mostly share."""
+    return tuple(wrap(text, letters))
 
 
 def sentence(wording: str, **terms: Term) -> Expr:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
-from textwrap import wrap
 
 from bayes_xl.books import styles
 from bayes_xl.books.cells import Cell, Column, Row
 from bayes_xl.books.formulas import Constant, Expr, Term, xl
 from bayes_xl.books.guards import count_valid
+from bayes_xl.books.phrases import wrapped
 from bayes_xl.books.styles import GENERAL, Style
 from bayes_xl.functions.domains import Number
 
@@ -99,7 +99,7 @@ class Table:
         lines = 2
         if isinstance(header, str):  # broken early, so that neighbours do not run together
             letters = self._widths[index] // HEADER_LETTER
-            pieces = [piece for line in header.splitlines() for piece in wrap(line, letters)]
+            pieces = [piece for line in header.splitlines() for piece in wrapped(line, letters)]
             header, lines = "\n".join(pieces), len(pieces)
         self._head(index, header, look, lines)
         return self._fill(index, contents, style, number_format)

@@ -48,6 +48,7 @@ class Field:
     number_format: str = GENERAL
     formula: Expr | None = None
     rows: Integers | None = None  # those that are not blank, where some are
+    is_stored: bool = False  # behind a guard, for want of a portable formula
 
 
 class Results:
@@ -90,17 +91,13 @@ class Results:
         write_rows(workbook, self._number, columns, self._places(), path)
 
     def _guard_name(self) -> str | None:
-        if self._dialect is Dialect.PORTABLE and any(map(self._is_stored, self._fields)):
+        if any(field.is_stored for field in self._fields):
             return UNCHANGED
         return IN_ORDER if self._dialect is Dialect.ADDIN and self.comparison else None
 
-    def _is_stored(self, field: Field) -> bool:
-        portable = self._dialect is Dialect.PORTABLE
-        return portable and field.formula is not None and not is_portable(field.formula)
-
     def _is_guarded(self, field: Field) -> bool:
         spans_rows = field.rows is not None  # only the comparisons leave rows blank
-        return self._is_stored(field) or (self.guard == IN_ORDER and spans_rows)
+        return field.is_stored or (self.guard == IN_ORDER and spans_rows)
 
     def _check(self) -> Expr:
         """1 while the row is as the guarded cells need it. In a sort, it travels with its row."""
@@ -142,8 +139,9 @@ class Results:
         widest = f"{self._study.trials.max():,.2f}" if header in ("Alpha", "Beta") else ""
         sample = "Too few trials" if header == "Finding" else widest
         heading = Heading(header, text_width([header, sample, "0.000000%"]))
-        column = self._next_column(values)
-        return self._append(Field(heading, column, style_of(header), number_format, formula, rows))
+        column, style = self._next_column(values), style_of(header)
+        is_stored = self._dialect is Dialect.PORTABLE and not is_portable(formula)
+        return self._append(Field(heading, column, style, number_format, formula, rows, is_stored))
 
     def _next_column(self, values: Any) -> Column:
         return self._sheet.column(len(self._fields), values)
@@ -180,7 +178,7 @@ class Results:
         if field.formula is None or self._dialect is Dialect.VALUES:
             return None
         stored = guarded(Raw(UNCHANGED), Raw(VALUE))
-        formula = stored if self._is_stored(field) else field.formula
+        formula = stored if field.is_stored else field.formula
         return column_formula(formula, self._dialect, self._sheet.name)
 
     def _places(self) -> dict[str, Any]:

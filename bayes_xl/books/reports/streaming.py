@@ -26,7 +26,7 @@ from bayes_xl.xlsx.values import encoded
 FIRST_ROW = 2
 VALUE = "{value}"  # in a formula, the cell's own value
 ROWS_AT_ONCE = 5_000
-COMPRESSION = 3  # of 9: more takes much longer, and saves little
+COMPRESSION = 1  # of 9: more takes much longer, and saves little
 NOT_AVAILABLE = Error("#N/A")
 _BLANK_ROW = re.compile(rf'<row r="{FIRST_ROW}".*?</row>')
 
