@@ -1,5 +1,6 @@
 """`bayes-xl report`."""
 
+import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -121,3 +122,4 @@ def report(
             progress=progress,
         )
     show(written)
+    gc.freeze()  # or Python, on leaving, would search all that is loaded for garbage
