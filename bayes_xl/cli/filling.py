@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-Values = Annotated[
-    bool, typer.Option("--values", help="Keep only the values, for people with no add-in.")
-]
-Force = Annotated[bool, typer.Option("--force", help="Replace existing files.")]
+from bayes_xl.cli.options import Force, flag
+
+Values = Annotated[bool, flag("--values", "Keep only the values, for people with no add-in.")]
 
 
 def fill(

@@ -1,12 +1,12 @@
 """`bayes-xl report`."""
 
-import gc
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from bayes_xl.cli.options import flag
 from bayes_xl.errors import UsageError
 
 _COUNTS = "A table of counts"
@@ -16,7 +16,7 @@ _INFERENCE = "Inference"
 _FILES = "Files"
 
 
-def _option(panel: str, text: str, metavar: str | None = None, *flags: str) -> Any:
+def _option(panel: str, text: str, metavar: str, *flags: str) -> Any:
     return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel)
 
 
@@ -62,10 +62,11 @@ def report(
         str | None, _option(_INFERENCE, "A rate to compare each row with.", "RATE")
     ] = None,
     lower_is_better: Annotated[
-        bool, _option(_INFERENCE, "A low rate is good.", None, "--lower-is-better")
+        bool, flag("--lower-is-better", "A low rate is good.", rich_help_panel=_INFERENCE)
     ] = False,
     higher_is_better: Annotated[
-        bool, _option(_INFERENCE, "A high rate is good: the default.", None, "--higher-is-better")
+        bool,
+        flag("--higher-is-better", "A high rate is good: the default.", rich_help_panel=_INFERENCE),
     ] = False,
     output: Annotated[
         Path | None,
@@ -80,9 +81,11 @@ def report(
     sheet: Annotated[str | None, _option(_FILES, "The sheet to read.", "NAME")] = None,
     encoding: Annotated[str | None, _option(_FILES, "A text file's encoding.", "NAME")] = None,
     skip_invalid: Annotated[
-        bool, _option(_FILES, "List bad rows on a sheet, and go on.", None, "--skip-invalid")
+        bool, flag("--skip-invalid", "List bad rows on a sheet, and go on.", rich_help_panel=_FILES)
     ] = False,
-    force: Annotated[bool, _option(_FILES, "Replace existing files.", None, "--force")] = False,
+    force: Annotated[
+        bool, flag("--force", "Replace existing files.", rich_help_panel=_FILES)
+    ] = False,
 ) -> None:
     """Turn a table of counts or subjects into a workbook of rates, intervals and findings."""
     from bayes_xl.batch.parallel import head_start
@@ -122,4 +125,3 @@ def report(
             progress=progress,
         )
     show(written)
-    gc.freeze()  # or Python, on leaving, would search all that is loaded for garbage

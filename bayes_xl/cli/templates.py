@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from bayes_xl.cli.options import Force
 from bayes_xl.errors import UsageError
 
 EVERY = "all"
@@ -24,7 +25,7 @@ def template(
         Literal["addin", "portable", "values"],
         typer.Option(help="Formulas that call the add-in, ones that need no add-in, or none."),
     ] = "addin",
-    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
+    force: Force = False,
 ) -> None:
     """List the template workbooks, or write one to use on your own numbers."""
     from bayes_xl.batch.templates import write_every_template, write_template
