@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayes_xl.errors import BayesError
-from bayes_xl.files import file_names, output_path, uninterrupted, whole_file
+from bayes_xl.files.names import file_names
+from bayes_xl.files.signals import uninterrupted
+from bayes_xl.files.writing import output_path, whole_file
 
 
 @pytest.fixture

@@ -14,7 +14,8 @@ from bayes_xl.batch.input_values import require_filled
 from bayes_xl.batch.inputs import Input, named_cells, read_inputs
 from bayes_xl.batch.parallel import Progress
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.files import file_names, output_path, whole_file
+from bayes_xl.files.names import file_names
+from bayes_xl.files.writing import output_path, whole_file
 from bayes_xl.hosts.engine import Value
 from bayes_xl.hosts.engine.builtins.numbers import as_text
 from bayes_xl.hosts.engine.references import Area

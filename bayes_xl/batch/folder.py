@@ -11,13 +11,8 @@ from typing import Generic
 
 from bayes_xl.batch.parallel import Item, Progress, Result, map_on_cores
 from bayes_xl.errors import BayesError
-from bayes_xl.files import (
-    DRAFT_PREFIX,
-    explaining_failures,
-    interruptible,
-    require_writable,
-    uninterrupted,
-)
+from bayes_xl.files.signals import interruptible, uninterrupted
+from bayes_xl.files.writing import DRAFT_PREFIX, explaining_failures, require_writable
 
 
 @dataclass(frozen=True)

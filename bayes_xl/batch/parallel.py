@@ -14,7 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any, Generic, TypeVar
 
 from bayes_xl.batch.processes import ONE_THREAD, Process, apply, collecting_seldom
-from bayes_xl.files import uninterrupted
+from bayes_xl.files.signals import uninterrupted
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -20,7 +20,7 @@ from bayes_xl.books.reports.index import index_table
 from bayes_xl.books.reports.model import Prior, Settings
 from bayes_xl.books.reports.workbook import INTERVALS, write_report
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.files import first_free_name, output_path, whole_file
+from bayes_xl.files.writing import first_free_name, output_path, whole_file
 from bayes_xl.functions.domains import PROBABILITY, SHAPE
 from bayes_xl.tables import CountOptions, Counts, read_counts
 

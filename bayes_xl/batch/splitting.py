@@ -10,7 +10,7 @@ from bayes_xl.books.formulas import Dialect
 from bayes_xl.books.reports.index import Entry, write_index
 from bayes_xl.books.reports.model import Settings
 from bayes_xl.books.reports.workbook import write_report
-from bayes_xl.files import file_names
+from bayes_xl.files.names import file_names
 from bayes_xl.tables import Counts
 
 INDEX = "index.xlsx"

@@ -8,7 +8,7 @@ from bayes_xl.books.formulas import Dialect
 from bayes_xl.books.templates import TEMPLATES
 from bayes_xl.books.writing import write_book
 from bayes_xl.errors import UsageError
-from bayes_xl.files import first_free_name, output_path, whole_file
+from bayes_xl.files.writing import first_free_name, output_path, whole_file
 
 
 def write_template(name: str, output: Path | None, formulas: str, *, force: bool = False) -> Path:

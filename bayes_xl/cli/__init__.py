@@ -1,5 +1,6 @@
 """The command line: arguments in, one call, messages out."""
 
+import gc
 import sys
 from typing import Annotated
 
@@ -7,10 +8,11 @@ import typer
 
 from bayes_xl.cli.filling import fill, recalc
 from bayes_xl.cli.installing import doctor, install, uninstall
+from bayes_xl.cli.options import flag
 from bayes_xl.cli.reporting import report
 from bayes_xl.cli.templates import template
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.files import interruptible
+from bayes_xl.files.signals import interruptible
 from bayes_xl.version import __version__
 
 INTERRUPTED = 130  # the exit status that Typer gives for Ctrl-C
@@ -29,7 +31,7 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+        bool, flag("--version", "Show the version.", callback=_show_version)
     ] = False,
 ) -> None:
     """Exact Bayesian inference as spreadsheet formulas."""
@@ -50,3 +52,5 @@ def main() -> None:
         if ending.code == INTERRUPTED:
             print("bayes-xl: Interrupted. No half-written file was left.", file=sys.stderr)
         raise
+    finally:
+        gc.freeze()  # or Python, on leaving, would search all that is loaded for garbage

@@ -9,8 +9,9 @@ from bayes_xl.core.arrays import Floats
 from bayes_xl.core.belief import Belief
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.functions.refusals import Refusal, require
+from bayes_xl.limits import ROWS
 
-MOST_RESULTS = 1_048_576  # the rows of a sheet
+MOST_RESULTS = ROWS
 TOO_WEAK = "alpha or beta would be below 0.001: state a firmer belief, or one further from 0 and 1"
 TOO_FIRM = "alpha or beta would be above 1e12: a rate that is known so well can be taken as exact"
 

@@ -15,7 +15,7 @@ import jobs
 from bayes_xl.batch.folder import write_folder
 from bayes_xl.batch.parallel import map_on_cores
 from bayes_xl.errors import BayesError
-from bayes_xl.files import file_names
+from bayes_xl.files.names import file_names
 
 meeting, folder = pathlib.Path("meeting"), pathlib.Path("out")
 meeting.mkdir()

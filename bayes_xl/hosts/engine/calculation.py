@@ -22,9 +22,10 @@ from bayes_xl.hosts.engine.cells import (
 from bayes_xl.hosts.engine.model import Model, Sheets
 from bayes_xl.hosts.engine.our_functions import ROUND, Batches, copied_down
 from bayes_xl.hosts.engine.place import Place
-from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, parse_area
+from bayes_xl.hosts.engine.references import Area, cell_area, parse_area
 from bayes_xl.hosts.engine.translation import translate
 from bayes_xl.hosts.engine.workbench import Workbench
+from bayes_xl.limits import COLUMNS, ROWS
 
 Values = dict[str, dict[Position, Value]]
 

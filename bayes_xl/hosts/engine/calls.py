@@ -12,8 +12,9 @@ from bayes_xl.hosts.engine.builtins.rewrites import plain, write_call
 from bayes_xl.hosts.engine.cells import Formula, Unsupported
 from bayes_xl.hosts.engine.our_functions import ROUND
 from bayes_xl.hosts.engine.place import Place
-from bayes_xl.hosts.engine.references import ROWS, Area
+from bayes_xl.hosts.engine.references import Area
 from bayes_xl.hosts.engine.terms import Term
+from bayes_xl.limits import ROWS
 
 _ONE_VALUE = (signatures.VALUE, signatures.NUMBER, signatures.TEXT)
 # These read every cell that they are given, so whole columns are cut down for them.

@@ -5,8 +5,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bayes_xl.hosts.engine.cells import Position
-
-ROWS, COLUMNS = 1_048_576, 16_384
+from bayes_xl.limits import COLUMNS, ROWS
 
 _CORNER = re.compile(r"(?:(\$?)([A-Za-z]{1,3}))?(?:(\$?)([0-9]{1,7}))?")
 _SHEET = re.compile(r"(?:'((?:[^']|'')+)'|((?:\[\d+\])?[^'!\[]*))!(.+)", re.DOTALL)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from bayes_xl.hosts.engine.builtins.numbers import as_text
 from bayes_xl.hosts.engine.cells import Position, Unsupported, Value
-from bayes_xl.hosts.engine.references import COLUMNS, ROWS, Area, cell_area, column_letters
+from bayes_xl.hosts.engine.references import Area, cell_area, column_letters
+from bayes_xl.limits import COLUMNS, ROWS
 
 
 class Term(NamedTuple):

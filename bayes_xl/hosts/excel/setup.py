@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
-from bayes_xl.files import whole_file
+from bayes_xl.files.writing import whole_file
 from bayes_xl.hosts.addin import XLAM, addin_folder
 from bayes_xl.hosts.excel import registry, server
 from bayes_xl.hosts.findings import (

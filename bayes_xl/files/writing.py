@@ -1,33 +1,18 @@
-"""Output files: what they are called, and writing them whole or not at all."""
+"""Where a file may be written, and writing it whole or not at all."""
 
 import errno
-import hashlib
 import itertools
 import os
-import re
 import shutil
-import signal
-import sys
-import threading
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from types import FrameType
 
 from bayes_xl.errors import BayesError
+from bayes_xl.files.signals import interruptible
 
 DRAFT_PREFIX = ".bayes-xl-"
-
-# Excel opens no path over 218 characters, and most file systems take no name over 255 bytes.
-_LONGEST_STEM_BYTES = 80
-_UNSAFE = re.compile(r"[^\w .,()&+-]")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9¹²³]) *(\..*)?", re.IGNORECASE)
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_STOP_SIGNALS = [
-    stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-]
 
 
 def output_path(
@@ -114,91 +99,3 @@ def _advice(error: OSError) -> str:
     if isinstance(error, FileExistsError | NotADirectoryError):
         return "a file stands where its folder should be. Choose another place."
     return f"{error.strerror or error}."
-
-
-@contextmanager
-def interruptible() -> Iterator[None]:
-    """Make a request to terminate act as Ctrl-C does, so that drafts are cleared away."""
-    unhandled = [stop for stop in _STOP_SIGNALS if signal.getsignal(stop) == signal.SIG_DFL]
-    with _handling(unhandled, signal.default_int_handler):
-        yield
-
-
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and requests to terminate until the block has ended."""
-    held: list[int] = []
-    try:
-        with _handling(_STOP_SIGNALS, lambda number, _frame: held.append(number)):
-            yield
-    finally:
-        if held:
-            signal.raise_signal(held[0])
-
-
-@contextmanager
-def _handling(
-    signals: Iterable[signal.Signals], handler: Callable[[int, FrameType | None], object]
-) -> Iterator[None]:
-    in_main_thread = threading.current_thread() is threading.main_thread()  # No other may do this.
-    before = {stop: signal.signal(stop, handler) for stop in signals if in_main_thread}
-    try:
-        yield
-    finally:
-        for stop, previous in before.items():
-            signal.signal(stop, previous or signal.SIG_DFL)
-
-
-def file_names(
-    labels: Sequence[str], suffix: str = ".xlsx", reserved: Iterable[str] = ()
-) -> list[str]:
-    """A safe file name for each label, distinct on every file system and from those `reserved`.
-
-    A plain label keeps its spelling. One that had to be changed, or that differs from another
-    only in case or Unicode form, gains a short code made from the label itself, so no name
-    depends on the order of the labels. Repeats of one label are numbered.
-    """
-    stems = {label: _safe_stem(label) for label in labels}
-    taken = {name_key(name) for name in reserved}
-    wanted = Counter(name_key(stem + suffix) for stem in stems.values())
-    for label, stem in stems.items():
-        key = name_key(stem + suffix)
-        if key in taken or wanted[key] > 1:
-            stems[label] = _with_code(stem, label)
-
-    names = []
-    copies: Counter[str] = Counter()
-    for label in labels:
-        name = stems[label] + suffix
-        while name_key(name) in taken or (copies[label] and name_key(name) in wanted):
-            copies[label] += 1
-            name = f"{stems[label]} ({copies[label] + 1}){suffix}"
-        taken.add(name_key(name))
-        names.append(name)
-    return names
-
-
-def name_key(name: str) -> str:
-    """What Windows and macOS compare when they decide whether two names are one file."""
-    return unicodedata.normalize("NFKC", name).upper().casefold()
-
-
-def _safe_stem(label: str) -> str:
-    composed = unicodedata.normalize("NFC", label)
-    stem = "".join(_safe_character(character) for character in composed)
-    stem = re.sub("_+", "_", stem).encode()[:_LONGEST_STEM_BYTES].decode(errors="ignore")
-    stem = stem.lstrip(" ._+-").rstrip(" ._")
-    if _WINDOWS_DEVICE.fullmatch(stem):
-        return _with_code(stem.replace(".", "_"), label)
-    return stem if stem and stem == composed else _with_code(stem or "unnamed", label)
-
-
-def _safe_character(character: str) -> str:
-    is_accent = unicodedata.category(character).startswith("M")
-    in_locale = bool(character.encode(sys.getfilesystemencoding(), errors="ignore"))
-    return character if in_locale and (is_accent or not _UNSAFE.match(character)) else "_"
-
-
-def _with_code(stem: str, label: str) -> str:
-    code = hashlib.sha256(label.encode(errors="backslashreplace")).hexdigest()[:6]
-    return f"{stem}-{code}"

@@ -1,0 +1,1 @@
+"""Output files: what they are called, and writing them whole or not at all."""
