@@ -38,14 +38,19 @@ def one_cell(rng, function, **kind):
 
 def per_row(rng, function, rows, **kind):
     """The time for a row. A slow function gets only the rows that fit the time allowed."""
-    rows, tried = min(rows, function.most_entries or rows), 10
+    most, tried = min(rows, function.most_entries or rows), 10
     while True:
         work, start = as_cells(rng, function, tried, **kind), time.perf_counter()
         work()
         seconds = time.perf_counter() - start
-        if tried == rows or seconds > SECONDS_FOR_A_RANGE / 4:
+        if tried == most or seconds > SECONDS_FOR_A_RANGE / 4:
             return duration(seconds / tried) + ("" if tried == rows else f" ({tried:,} rows)")
-        tried = min(rows, tried * 10, int(tried * SECONDS_FOR_A_RANGE / seconds))
+        tried = min(most, tried * 10, int(tried * SECONDS_FOR_A_RANGE / seconds))
+
+
+def has_rows_beside_a_mixture(function):
+    """BETA_UPDATE takes one count with a mixture, and BETA_SUMMARY takes nothing else."""
+    return len(function.arguments) > 2 and not function.returns_belief
 
 
 def row(rng, function):
@@ -62,7 +67,7 @@ def row(rng, function):
         "" if function.takes_lists else per_row(rng, function, 100_000, bad=True),
         per_row(rng, function, 100_000, extreme=True),
         per_row(rng, function, 100_000, mixture=True)
-        if mixes and not function.returns_belief
+        if mixes and has_rows_beside_a_mixture(function)
         else "",
     )
 

@@ -68,7 +68,7 @@ class Race:
         ratio = self.theirs / self.ours
         goal = f"{self.goal}x" if ratio >= self.goal else f"{self.goal}x: **missed**"
         errors = ["" if e is None else f"{e:.0e}" for e in (self.our_error, self.their_error)]
-        measured = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.1f}x"
+        measured = f"{ratio:,.0f}x" if ratio >= 20 else f"{ratio:.3g}x"
         return (
             self.work,
             self.peer,
