@@ -71,7 +71,9 @@ def head_start(module: str) -> Iterator[None]:
 def _available_cores() -> int:
     if getattr(sys, "frozen", False):  # sys.executable is then the application itself.
         return 1
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class _Job(Generic[Item, Result]):
