@@ -1,9 +1,16 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 pytest.register_assert_rewrite("tests.cases")
 pytest_plugins = ["tests.calc"]
+
+# A background run inherits these signals as ignored, but tests of interruptions send them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # Hypothesis mixes in constants from whichever of our modules are loaded, so its examples would
 # depend on the order of the tests.
