@@ -1,5 +1,7 @@
 """How many rows are credibly on the good side of the threshold."""
 
+import operator
+
 from bayes_xl.books.cells import Cell, Column
 from bayes_xl.books.formulas import Dialect, Expr, Known, fn, xl
 from bayes_xl.books.guards import guarded
@@ -21,15 +23,33 @@ def add_passing(frame: Frame) -> Cell:
 
 
 def say_passing(frame: Frame, passing: Cell) -> Expr:
+    unseen = _add_passing_unseen(frame)
+    doubt = sentence("; in {unseen}, by the prior alone", unseen=count(unseen))
     return sentence(
         "In {passing} of {rows} rows, the probability of a rate {target} "
-        "is at least {level} {direction}.",
+        "is at least {level} {direction}{doubt}.",
         passing=count(passing),
         rows=count(frame.rows),
         target=frame.inputs.target,
         level=typed_percent(frame.inputs.level),
         direction=frame.inputs.direction,
+        doubt=xl.IF(unseen > 0, doubt, ""),
     )
+
+
+def _add_passing_unseen(frame: Frame) -> Cell:
+    """How many rows pass though their observed rate does not, as 0 of 1 passes 1%."""
+    inputs, estimates = frame.inputs, frame.results.estimates
+    passes, successes, trials = estimates.passes, estimates.successes, estimates.trials
+    assert passes
+    assert inputs.threshold
+    assert inputs.settings.threshold is not None
+    short = operator.ge if inputs.lower_is_better else operator.le
+    # Rounded, so that 29% of 100 is 29.
+    unseen = short(successes.all, xl.ROUND(inputs.threshold * trials.all, 6))
+    is_unseen = short(successes.values, (inputs.settings.threshold * trials.values).round(6))
+    rows = _passing(frame, unseen * passes.all, is_unseen * passes.values)
+    return frame.page.working("Rows that pass on the prior alone", rows, COUNT)
 
 
 def add_passing_under(frame: Frame, priors: OtherPriors) -> Column:

@@ -36,6 +36,7 @@ MORE_REPORTS = {
     "one row, hdi": (SITES[:2], {"interval": "hdi", "prior": "jeffreys"}),
     "no labels": ([row[1:] for row in SITES], {"prior": "fit"}),
     "no trials": ([*SITES, ("Closed", 0, 0)], {}),
+    "prior alone": ([*SITES, ("Closed", 0, 0), ("New", 0, 1)], {"threshold": 0.01}),
     "too few": ([SITES[0], ("A", 200, 10_000), ("B", 230, 10_000), ("C", 0, 10)], {"arm": "site"}),
     "stray": ([SITES[0], ("A", 200, 10_000), ("B", 6_000, 10_000), ("C", 0, 3)], {"arm": "site"}),
     "long names": ([SITES[0], *((name * 12, *counts) for name, *counts in SITES[1:])], {}),

@@ -104,6 +104,17 @@ def test_the_rows_that_pass_the_threshold_under_each_prior(make):
         assert prior["Rows credibly above"] == passing
 
 
+@pytest.mark.parametrize("lower_is_better", [False, True])
+def test_rows_that_pass_on_the_prior_alone_are_pointed_out(make, lower_is_better):
+    counts = [("A", 0, 1), ("B", 0, 0), ("C", 200, 10_000), ("D", 50, 10_000)]
+    rows = [(name, n - k if lower_is_better else k, n) for name, k, n in counts]
+    options = {"threshold": 0.99 if lower_is_better else 0.01, "lower_is_better": lower_is_better}
+    headline = make([HEADER, *rows], **options).findings[0]
+    assert headline.startswith("In 3 of 4 rows")
+    assert headline.endswith("; in 2, by the prior alone.")
+    assert "prior" not in make([HEADER, *rows[2:]], **options).findings[0]
+
+
 def test_of_many_rows_the_ends_of_the_ranking_are_shown_and_drawn(make):
     report = make([HEADER, *((f"Site {n}", n // 2, 100) for n in range(50))])
     ranking = table_with(report, "Rank")
