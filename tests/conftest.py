@@ -7,10 +7,8 @@ from hypothesis.internal.conjecture import providers
 pytest.register_assert_rewrite("tests.cases")
 pytest_plugins = ["tests.calc"]
 
-# A background run inherits these signals as ignored, but tests of interruptions send them.
+# A background run inherits Ctrl-C as ignored, but the tests of interruptions send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
-if hasattr(signal, "SIGHUP"):
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 # Hypothesis mixes in constants from whichever of our modules are loaded, so its examples would
 # depend on the order of the tests.
