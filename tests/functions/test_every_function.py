@@ -2,6 +2,7 @@
 
 import math
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,7 @@ from bayes_xl import udfs
 from bayes_xl.functions import FUNCTIONS, support
 from bayes_xl.functions.domains import Choice
 from bayes_xl.functions.refusals import ERROR_CODES
-from tests.cases import near
+from tests.cases import CASES, near
 
 CALCULATIONS = [function for function in FUNCTIONS.values() if function.arguments]
 BY_CELL = [function for function in CALCULATIONS if not function.takes_lists]
@@ -84,8 +85,16 @@ def assert_sound(function, cells):
         assert 15 < len(reason) <= 255
 
 
-def test_there_are_33_functions_with_help_that_fits_the_wizard():
-    assert len(FUNCTIONS) == 33
+def test_every_calculation_has_a_known_value():
+    assert {case["call"] for case in CASES} == {function.name for function in CALCULATIONS}
+
+
+def test_the_readme_counts_the_functions():
+    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
+    assert f"{len(FUNCTIONS)} formulas" in readme
+
+
+def test_the_help_fits_the_wizard():
     for function in FUNCTIONS.values():
         assert all(0 < len(part.help) <= 255 for part in (function, *function.arguments))
 
