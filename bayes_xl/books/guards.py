@@ -56,8 +56,6 @@ def is_valid(cell: Expr, domain: Domain) -> Expr:
     """Whether the cell holds a value of the domain. A blank or an error is not one."""
     if isinstance(domain, Choice):
         return xl.IFERROR(xl.OR(*(cell.equals(word) for word in domain.words)), False)
-    if not isinstance(domain, Number):
-        return xl.ISLOGICAL(cell)
     compare = {">": cell.__gt__, ">=": cell.__ge__, "<": cell.__lt__, "<=": cell.__le__}
     tests = [compare[operator](bound) for operator, bound in limits(domain)]
     if domain.whole:

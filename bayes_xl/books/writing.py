@@ -17,7 +17,7 @@ from bayes_xl.books.formulas import Dialect, Expr, Raw, Scope
 from bayes_xl.books.guards import formula, guarded, is_valid
 from bayes_xl.books.page import Page
 from bayes_xl.books.printing import paginate, set_paper
-from bayes_xl.functions.domains import Choice, Domain, Number
+from bayes_xl.functions.domains import Domain, Number
 from bayes_xl.hosts.engine import Error
 
 CREATED = datetime(2000, 1, 1, tzinfo=UTC)  # the real time would change the bytes
@@ -81,8 +81,7 @@ def validation(domain: Domain, address: str) -> dict[str, Any]:
     if isinstance(domain, Number):
         test = is_valid(Raw(address), domain).text(Scope(Dialect.PORTABLE, ""))
         return {"validate": "custom", "value": f"={test}"} | refusal
-    words = domain.words if isinstance(domain, Choice) else ("TRUE", "FALSE")
-    return {"validate": "list", "source": list(words)} | refusal
+    return {"validate": "list", "source": list(domain.words)} | refusal
 
 
 def _write_page(book: Book, page: Page, worksheet: Any, formats: styles.Formats) -> None:
