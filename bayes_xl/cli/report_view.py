@@ -10,6 +10,7 @@ from rich.table import Column, Table
 
 from bayes_xl.batch.reporting import Report
 from bayes_xl.books.phrases import SMALLEST_SHOWN
+from bayes_xl.tables.text import printable
 
 ROWS_SHOWN = 10
 WIDEST_UNFOLDED = 30
@@ -30,7 +31,7 @@ def show(written: Report) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
 
     def say(sentence: str, style: str = "") -> None:
-        console.print(_printable(sentence), style=style, soft_wrap=True)
+        console.print(printable(sentence), style=style, soft_wrap=True)
 
     for place, finding in enumerate(written.findings):
         say(finding, "" if place else "bold")
@@ -46,9 +47,7 @@ def show(written: Report) -> None:
 def _first_rows(results: dict[str, Any], width: int) -> Table:
     """A table of the first rows, without the columns that matter least if it would be too wide."""
     columns = {
-        _printable(header): [
-            _shown(value, header.startswith("P(")) for value in values[:ROWS_SHOWN]
-        ]
+        printable(header): [_shown(value, header.startswith("P(")) for value in values[:ROWS_SHOWN]]
         for header, values in results.items()
         if header not in NEVER_SHOWN
     }
@@ -56,7 +55,7 @@ def _first_rows(results: dict[str, Any], width: int) -> Table:
         widths = (max(map(len, [*name.split(), *cells])) for name, cells in columns.items())
         if sum(min(needed, WIDEST_UNFOLDED) + 2 for needed in widths) > width:
             columns = {name: cells for name, cells in columns.items() if name not in headers}
-    texts = {_printable(header) for header, values in results.items() if isinstance(values[0], str)}
+    texts = {printable(header) for header, values in results.items() if isinstance(values[0], str)}
     size = len(next(iter(results.values())))
     table = Table(
         *(
@@ -82,7 +81,7 @@ def _first_rows(results: dict[str, Any], width: int) -> Table:
 def _shown(value: Any, is_probability: bool) -> str:
     """A label, a count, or a share as a percentage that is never rounded to 0% or 100%."""
     if isinstance(value, str):
-        return _printable(value)
+        return printable(value)
     if isinstance(value, Integral):
         return f"{int(value):,}"
     if math.isnan(value):
@@ -91,8 +90,3 @@ def _shown(value: Any, is_probability: bool) -> str:
     if distance < SMALLEST_SHOWN and (distance or is_probability):
         return "<0.001%" if value < 0.5 else ">99.999%"
     return f"{value:.{4 if 0 < distance < 0.001 else 2}%}"
-
-
-def _printable(text: str) -> str:
-    """The text with no line breaks, and no codes that a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)

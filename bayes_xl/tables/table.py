@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from bayes_xl.errors import BayesError, UsageError
+from bayes_xl.hosts.engine.references import column_letters
 from bayes_xl.tables.delimited import delimited_grids
 from bayes_xl.tables.grid import Block, Row
 from bayes_xl.tables.header import Header, Recognizer, best_separator, extent, find_header
@@ -28,7 +29,7 @@ class Table:
         self.separator = header.grid.separator
         self.first_row = header.end + 1
         self.names = [
-            " ".join(tidy(name).split()) or f"Column {_letters(column)}"
+            " ".join(tidy(name).split()) or f"Column {column_letters(column)}"
             for column, name in enumerate(header.row[: extent(header.row)])
         ]
         self.notes: list[str] = []  # What was passed over, once the rows have been read.
@@ -114,8 +115,3 @@ def _best_sheet(path: Path, headers: list[Header]) -> Header:
         sheets = listed(quoted(header.grid.sheet or "") for header in best)
         raise UsageError(f"{path} has such a table on the sheets {sheets}. Pick one with --sheet.")
     return best[0]
-
-
-def _letters(column: int) -> str:
-    """A, B, ... Z, AA, AB, as a spreadsheet names its columns."""
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)

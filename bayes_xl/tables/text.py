@@ -41,10 +41,15 @@ def is_error(text: str) -> bool:
     return _ERROR.fullmatch(text.strip()) is not None
 
 
+def printable(text: str) -> str:
+    """The text with no line breaks, and no codes that a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
 def quoted(text: str) -> str:
     """The text in quotes, short and on one line."""
-    printable = "".join(c if c.isprintable() else " " for c in text[:_LONGEST_QUOTED])
-    return f'"{printable}..."' if len(text) > _LONGEST_QUOTED else f'"{printable}"'
+    start = printable(text[:_LONGEST_QUOTED])
+    return f'"{start}..."' if len(text) > _LONGEST_QUOTED else f'"{start}"'
 
 
 def listed(items: Iterable[str], most: int = _MOST_LISTED) -> str:

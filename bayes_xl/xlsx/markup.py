@@ -14,3 +14,8 @@ def elements(tag: str) -> re.Pattern[str]:
 
 def attributes_of(element: re.Match[str]) -> dict[str, str]:
     return {name: value for name, _, value in _ATTRIBUTE.findall(element["attributes"])}
+
+
+def is_true(text: str | None) -> bool:
+    """XML spells a truth value in two ways."""
+    return text in ("1", "true")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bayes_xl.hosts.engine import Position, Value
 from bayes_xl.hosts.engine.references import Area, cell_address, cell_position, parse_area
-from bayes_xl.xlsx.markup import attributes_of, elements
+from bayes_xl.xlsx.markup import attributes_of, elements, is_true
 from bayes_xl.xlsx.values import spelt
 
 _SHEET_DATA, _ROW, _CELL, _FORMULA = map(elements, ["sheetData", "row", "c", "f"])
@@ -110,7 +110,7 @@ class SheetText:
 
     def _inherited_style(self, row: Mapping[str, str], column: int) -> str:
         """The style that a spreadsheet gives to a cell when it is first typed in."""
-        if row.get("customFormat") in ("1", "true"):
+        if is_true(row.get("customFormat")):
             return row.get("s", "0")
         spans = (c for c in self._columns if int(c["min"]) <= column + 1 <= int(c["max"]))
         return next((span.get("style", "0") for span in spans), "0")

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 
 from bayes_xl.hosts.engine import Formula
 from bayes_xl.hosts.engine.references import Area, cell_address, required_area
+from bayes_xl.xlsx.markup import is_true
 from bayes_xl.xlsx.values import decoded
 
 _BETWEEN = "AND({cell}>=({0}),{cell}<=({1}))"
@@ -51,7 +52,7 @@ def read_rules(sheet: str, rules: Element) -> Iterator[Rule]:
             Formula(test, shape=(1, 1), origin=origin),
             " ".join(decoded(element.get("error", "")).split()) or f"It must be {wording}.",
             wants_number=kind in _NUMBERS,
-            is_binding=element.get("showErrorMessage") in ("1", "true")
+            is_binding=is_true(element.get("showErrorMessage"))
             and element.get("errorStyle", "stop") == "stop",
         )
 
@@ -76,9 +77,7 @@ def _test(kind: str, operator: str | None, operands: list[str], cell: str) -> tu
     test = test.format(*limits, cell=cell)
     if kind == "whole":
         test = f"AND({cell}=INT({cell}),{test})"
-    if kind in (
-        "date",
-        "time",
-    ):  # Their limits are counts of days, which would tell a user nothing.
+    if kind in ("date", "time"):
+        # Their limits are counts of days, which would tell a user nothing.
         wording = "within the cell's limits"
     return f"IF(ISNUMBER({cell}),{test},FALSE)", f"{_NUMBERS[kind]} {wording}"

@@ -7,6 +7,7 @@ from html import escape
 from xml.etree.ElementTree import Element
 
 from bayes_xl.hosts.engine import Error, Value
+from bayes_xl.xlsx.markup import is_true
 
 DAYS_TO_1904 = 1462
 
@@ -57,7 +58,7 @@ def read_value(kind: str, text: str, strings: list[str], dates_from_1904: bool) 
         case "s":
             return strings[int(text)]
         case "b":
-            return text in ("1", "true")
+            return is_true(text)
         case "e":
             return Error(text)
         case "d":

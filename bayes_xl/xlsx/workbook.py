@@ -8,6 +8,7 @@ from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Content, Model, Value
 from bayes_xl.hosts.engine.model import Table
 from bayes_xl.hosts.engine.references import Area, required_area
+from bayes_xl.xlsx.markup import is_true
 from bayes_xl.xlsx.number_formats import GENERAL, read_number_formats
 from bayes_xl.xlsx.package import Package
 from bayes_xl.xlsx.sheet_text import SheetText
@@ -53,7 +54,7 @@ class Workbook:
             self.names = {
                 name: self.model.area(element.attrib["name"], name.rpartition("!")[0])
                 for name, element in names.items()
-                if element.get("hidden") not in ("1", "true")
+                if not is_true(element.get("hidden"))
                 and not element.attrib["name"].startswith("_xl")  # Print areas and the like.
             }
 
@@ -151,4 +152,4 @@ def _is_on(root: Element, tag: str, attribute: str) -> bool | None:
     """One of the workbook's switches, or None if the file leaves it at its default."""
     element = root.find(f"{{*}}{tag}")
     setting = None if element is None else element.get(attribute)
-    return None if setting is None else setting in ("1", "true")
+    return None if setting is None else is_true(setting)

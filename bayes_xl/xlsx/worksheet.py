@@ -7,6 +7,7 @@ from bayes_xl.errors import BayesError
 from bayes_xl.hosts.engine import Content, Formula, Position, Value
 from bayes_xl.hosts.engine.cells import MOST_ARRAY_CELLS
 from bayes_xl.hosts.engine.references import Area, cell_area, cell_position, required_area
+from bayes_xl.xlsx.markup import is_true
 from bayes_xl.xlsx.validation import Rule, read_rules
 from bayes_xl.xlsx.values import decoded, read_value, rich_text
 
@@ -43,7 +44,7 @@ class Worksheet:
                 self.stored[position] = None if isinstance(filled, Formula) else filled
 
     def _read_row(self, row: int, element: Element) -> None:
-        if element.get("hidden") in ("1", "true"):
+        if is_true(element.get("hidden")):
             self.hidden_rows.add(row)
         namespace = element.tag.removesuffix("row")
         column = -1
