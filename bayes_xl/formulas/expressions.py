@@ -13,8 +13,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from enum import StrEnum
-from functools import cache, cached_property, partial, reduce
-from typing import Any, NamedTuple
+from functools import cache, partial, reduce
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,7 @@ from bayes_xl.functions.declaration import literal
 from bayes_xl.functions.domains import SWITCH, Choice
 
 Constant = float | int | bool | str
+Node = TypeVar("Node")
 
 ROW = "{row}"  # stands for the row number in a formula rendered once for a whole column
 ATOM = 9  # binds tighter than any operator
@@ -91,6 +92,7 @@ class Expr:
     binding = ATOM
     check: Expr | None = None  # of a typed cell: what must hold before it is read
     is_reference = False  # SUM and its like skip a text in a reference, but not any other
+    is_portable = True  # whether built-in functions can spell it
 
     def text(self, scope: Scope) -> str:
         raise NotImplementedError
@@ -105,11 +107,6 @@ class Expr:
     def operand(self, scope: Scope, binding: int = ATOM) -> str:
         """The text, in brackets if it binds less tightly than `binding`."""
         return self.text(scope) if self.binding >= binding else f"({self.text(scope)})"
-
-    @cached_property
-    def is_portable(self) -> bool:
-        """Whether built-in functions can spell it."""
-        return all(part.is_portable for part in self.parts)
 
     def walk(self) -> Iterator[Expr]:
         waiting = [self]
@@ -181,6 +178,7 @@ class Marked(Expr):
 
     def __init__(self, formula: Expr) -> None:
         self.parts, self.binding = (formula,), formula.binding
+        self.is_portable = formula.is_portable
 
     def text(self, scope: Scope) -> str:
         return self.parts[0].text(scope)
@@ -191,7 +189,8 @@ class Marked(Expr):
 
 class Operation(Expr):
     def __init__(self, left: Term, operator: str, right: Term) -> None:
-        self.parts = (expr(left), expr(right))
+        self.parts = left, right = expr(left), expr(right)
+        self.is_portable = left.is_portable and right.is_portable
         self.operator = operator
         self.binding = BINDING[operator]
 
@@ -214,6 +213,7 @@ class Builtin(Expr):
         self.name = name.replace("_", ".")
         self.parts = tuple(map(expr, arguments))
         self.is_reference = name == "INDEX"
+        self.is_portable = all(part.is_portable for part in self.parts)
 
     def text(self, scope: Scope) -> str:
         return _opening(self.name) + ",".join([part.text(scope) for part in self.parts]) + ")"
@@ -249,6 +249,7 @@ class Call(Expr):
         self.function = FUNCTIONS[name]
         self.parts = tuple(map(expr, arguments))
         self.result = result
+        self.is_portable = self._has_native and all(part.is_portable for part in self.parts)
 
     def __getitem__(self, result: str) -> Call:
         return Call(self.function.name, *self.parts, result=self.function.results.index(result))
@@ -257,11 +258,10 @@ class Call(Expr):
     def results(self) -> tuple[Call, ...]:
         return tuple(self[result] for result in self.function.results)
 
-    @cached_property
-    def is_portable(self) -> bool:
+    @property
+    def _has_native(self) -> bool:
         is_one_value = self.result is not None or len(self.function.results) == 1
-        has_native = is_one_value and self._native(lambda part: "") is not None
-        return has_native and all(part.is_portable for part in self.parts)
+        return is_one_value and self._native(lambda part: "") is not None
 
     def _native(self, spell: Callable[[Expr], str]) -> str | None:
         """The same value in built-in functions, or None if they cannot give it."""
@@ -335,16 +335,15 @@ def _opening(name: str) -> str:
     return NEWER_FUNCTION.sub("_xlfn.", name + "(")
 
 
-class _Builtins:
-    def __getattr__(self, name: str) -> Callable[..., Expr]:
-        """Write a dot in the name as an underscore: `xl.BINOM_DIST`."""
-        return partial(Builtin, name)
+class _Calls(Generic[Node]):
+    """Makes a call of whatever function is named. Write a dot as an underscore: `xl.BINOM_DIST`."""
+
+    def __init__(self, node: Callable[..., Node]) -> None:
+        self._node = node
+
+    def __getattr__(self, name: str) -> Callable[..., Node]:
+        return vars(self).setdefault(name, partial(self._node, name))  # type: ignore[no-any-return]
 
 
-class _Functions:
-    def __getattr__(self, name: str) -> Callable[..., Call]:
-        return partial(Call, name)
-
-
-xl = _Builtins()
-fn = _Functions()
+xl: _Calls[Expr] = _Calls(Builtin)
+fn = _Calls(Call)

@@ -13,7 +13,6 @@ class Fallback(Marked):
     """
 
     binding = 0
-    is_portable = True
 
     def __init__(self, ours: Expr, native: Term | None = None) -> None:
         self.parts = (ours,) if native is None else (ours, expr(native))
@@ -28,7 +27,6 @@ class Stored(Marked):
     """A part of a column's formula that the portable dialect stores. The rest stays live."""
 
     binding = 0
-    is_portable = True
 
     def __init__(self, part: Expr) -> None:
         self.parts = (part,)

@@ -10,7 +10,7 @@ import pytest
 
 from bayes_xl.books.layout import evaluator
 from bayes_xl.books.layout.book import Book
-from bayes_xl.books.layout.references import ABOVE, ROW_NUMBER, Span
+from bayes_xl.books.layout.references import ROW_NUMBER, Span
 from bayes_xl.books.layout.writing import write_book
 from bayes_xl.formulas import calls
 from bayes_xl.formulas.expressions import Dialect, Name, PerRow, SumByLabel, fn, xl
@@ -38,7 +38,6 @@ def experiment(dialect=Dialect.ADDIN):
     sheet.add("Leads", xl.IF(best > xl.LARGE(best.groups(EDGES), 2), "yes", ""), rows=CONTESTED)
     sheet.add("Share", xl.IFERROR(wins / xl.SUM(wins.groups(EDGES)), "none"))
     sheet.add("Ratio", wins / wins.in_rows(FIRST))
-    sheet.add("So far", wins + xl.SUM(ABOVE))
     sheet.add("After", arm.above & "{}")
     sheet.add("Same", xl.AND(xl.EXACT(arm, PerRow(ARMS)), xl.ROW().equals(ROW_NUMBER)))
     sheet.add("Rest", xl.SUM(Span(xl.INDEX(wins.whole, xl.ROW()), xl.INDEX(wins.all, 8))))
@@ -61,7 +60,6 @@ def test_each_kind_of_reference_has_its_value(rows_at_once, monkeypatch):
     assert values["Leads"] == ["", "yes", "", "", "yes", "", "yes", ""]
     assert values["Share"] == [0.25, 0.75, 0.2, 0.2, 0.6, "none", 0.875, 0.125]
     assert values["Ratio"] == pytest.approx([1, 3, 1, 1, 3, np.nan, 1, 1 / 7], nan_ok=True)
-    assert values["So far"] == list(accumulate(WINS))
     assert values["After"] == [f"{above}{{}}" for above in ["Arm", *ARMS[:-1]]]
     assert values["Clear"] == [False, True, False, False, True, "", True, False]
     assert values["Same"] == [True] * 8

@@ -128,7 +128,7 @@ class Book:
 
     @property
     def _cells(self) -> list[Cell]:
-        return [cell for page in self.pages for row in page.rows for cell in row.cells]
+        return [cell for page in self.pages for cell in page.cells]
 
     def _named(self, name: str) -> Cell:
         if name not in self._by_name:
@@ -151,7 +151,7 @@ class Book:
 
     def _banner(self, page: Page, spelling: Spelling) -> Term | None:
         """Says when the page's numbers cannot follow its inputs."""
-        cells = [cell for row in page.rows for cell in row.cells if isinstance(cell.content, Expr)]
+        cells = [cell for cell in page.cells if isinstance(cell.content, Expr)]
         if not cells:
             return None
         if self.dialect is Dialect.VALUES:

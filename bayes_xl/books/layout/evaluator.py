@@ -25,11 +25,9 @@ class Evaluator:
     def __init__(self, named: Callable[[str], Cell]) -> None:
         self.named = named
         self.answers: dict[Hashable, Values] = {}  # of our functions, by their arguments
-        self.headers: dict[Column, str] = {}  # of the listings
         self._cells: dict[Cell, Value] = {}
         self._arrays: dict[Hashable, Array] = {}
-        self._in_progress: set[Hashable] = set()
-        self._latest: dict[Column, Value] = {}  # of a listing's column that reads the cell above
+        self._begun: set[tuple[Column, Expr]] = set()
 
     def cell(self, cell: Cell) -> Value:
         if cell in self._cells:
@@ -39,13 +37,15 @@ class Evaluator:
             return as_value(formula)
         # Where a row builds on the one above, the column is asked again before it is finished.
         # Those cells are then evaluated one by one.
-        if column and (column, formula) not in self._in_progress:
-            self._in_progress.add((column, formula))
+        if column and (column, formula) not in self._begun:
+            self._begun.add((column, formula))
             entries = [n for n, other in enumerate(column.cells) if other.content is formula]
             if len(entries) >= FEWEST_TOGETHER or _group_edges(formula) is not None:
                 for batch, values in self._batches(formula, column, np.array(entries)):
-                    cells = (column.cells[entry] for entry in batch)
-                    self._cells.update(zip(cells, values.objects(), strict=True))
+                    cells = (column.cells[entry] for entry in batch.tolist())
+                    self._cells.update(zip(cells, values.objects().tolist(), strict=True))
+                    if len(batch) == column.size:
+                        self._arrays[column] = values
                 return self._cells[cell]
         value = self._evaluate(cell)
         if isinstance(value, Array):
@@ -87,36 +87,32 @@ class Evaluator:
 
     def entries(self, column: Column, entries: Any) -> Values:
         """One entry of a column, or an array of them. Entry -1 is the header."""
-        if column.cells:
-            if not isinstance(entries, np.ndarray):
-                return self.cell(_page_cell(column, entries))
-            cells = (_page_cell(column, entry) for entry in entries.ravel().tolist())
-            values = Array.of([self.cell(cell) for cell in cells])
-            return values.rearranged(lambda part: part.reshape(entries.shape)).simplified()
-        if column in self._in_progress:
-            return self._latest[column]
+        if column.cells and not isinstance(entries, np.ndarray):
+            return self.cell(column.cells[entries] if entries >= 0 else column.header)
         index = np.array(entries, ndmin=2)
-        values = self.column(column).rearranged(lambda part: part[index])
-        if index.min() < 0:
-            return where(index < 0, self.headers[column], values)
-        return values.simplified()
+        if (is_header := index < 0).any():
+            below = self._picked(column, np.maximum(index, 0))
+            return where(is_header, self.cell(column.header), below)
+        return self._picked(column, index).simplified()
 
     def part(self, column: Column, entries: range) -> Array:
         """Neighbouring entries, as a range of one column."""
-        if not column.cells:
-            rows = slice(entries.start, entries.stop)
-            return self.column(column).rearranged(lambda part: part[rows, None])
-        if (column, entries) not in self._arrays:
-            values = Array.of([self.cell(column.cells[entry]) for entry in entries])
-            self._arrays[column, entries] = values.rearranged(lambda part: part[:, None])
-        return self._arrays[column, entries]
+        if column.cells:
+            return self._picked(column, np.array(entries)[:, None])
+        return self.column(column).rearranged(lambda part: part[entries.start : entries.stop, None])
 
     def whole(self, column: Column) -> Array:
         """A listing's column from its header down, as a range."""
         if (column, "whole") not in self._arrays:
-            parts: list[Values] = [self.headers[column], self.part(column, range(column.size))]
+            parts = [self.cell(column.header), self.part(column, range(column.size))]
             self._arrays[column, "whole"] = merged(np.vstack, parts)
         return self._arrays[column, "whole"]
+
+    def _picked(self, column: Column, index: Any) -> Array:
+        if column.cells and column not in self._arrays:
+            values = Array.of([self.cell(column.cells[n]) for n in index.ravel().tolist()])
+            return values.rearranged(lambda part: part.reshape(index.shape))
+        return self.column(column).rearranged(lambda part: part[index])
 
     def _evaluate(self, cell: Cell) -> Values:
         assert isinstance(cell.content, Expr)
@@ -129,8 +125,6 @@ class Evaluator:
         is_wanted = np.zeros(column.size, bool)
         is_wanted[rows] = True
         waiting = _in_batches(rows) if edges is None else _in_groups(edges, is_wanted)
-        self._latest[column] = self.headers.get(column)
-        self._in_progress.add(column)
         while waiting:
             batch = waiting.pop()
             entries = batch.item() if batch.shape == (1,) else batch[..., None, None]
@@ -141,21 +135,13 @@ class Evaluator:
                     raise
                 waiting += np.array_split(batch, min(8, len(batch)))[::-1]
                 continue
-            values = _flat_results(as_array(result), batch, is_wanted[batch])
-            self._latest[column] = values.rearranged(lambda part: part[-1:]).objects()[0]
-            yield batch[is_wanted[batch]], values
-        self._in_progress.discard(column)
+            kept = is_wanted[batch]
+            yield batch[kept], _flat_results(as_array(result), kept)
 
 
 @np.errstate(all="ignore")  # an overflow or a division by 0 becomes a cell's error
 def _value(formula: Expr, place: Place) -> Values:
     return formula.evaluate(place)
-
-
-def _page_cell(column: Column, entry: int) -> Cell:
-    if entry < 0:
-        return next(cell for cell in column.header.cells if cell.column == column.index)
-    return column.cells[entry]
 
 
 def _group_edges(formula: Expr) -> Any:
@@ -178,12 +164,12 @@ def _in_groups(edges: Any, is_wanted: Any) -> list[Any]:
     return batches
 
 
-def _flat_results(result: Array, batch: Any, is_wanted: Any) -> Array:
+def _flat_results(result: Array, is_wanted: Any) -> Array:
     """A formula's results as a flat Array. A formula that gives a blank shows 0."""
     if result.shape[-2:] != (1, 1):
         raise ValueError("a column's formula has several values in each cell")
     values = result.rearranged(
-        lambda part: np.broadcast_to(part[..., 0, 0], batch.shape)[is_wanted]
+        lambda part: np.broadcast_to(part[..., 0, 0], is_wanted.shape)[is_wanted]
     )
     if None in values.others:
         is_blank = values.translated(lambda value: value is None, False)

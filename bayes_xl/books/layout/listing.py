@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_range
 
 from bayes_xl.books.layout import styles
 from bayes_xl.books.layout.evaluator import Evaluator
-from bayes_xl.books.layout.references import Column, Row
+from bayes_xl.books.layout.references import Cell, Column, Row
 from bayes_xl.books.layout.sheet_xml import Stream
 from bayes_xl.books.layout.skeleton import EXTREMES, Look, SheetSetup
 from bayes_xl.books.layout.spelling import Spelling
@@ -84,9 +84,8 @@ class Listing:
             widest: The longest text that a cell will show.
             width: The width in pixels, where `widest` is not to decide it.
         """
-        column = Column(self.name, len(self._fields), Row(index=0), self.size, content=content)
-        column.rows, column.evaluator = rows, self._evaluator
-        self._evaluator.headers[column] = header
+        top = Cell(self.name, Row(index=0), len(self._fields), header)
+        column = Column(top, self.size, content=content, rows=rows, evaluator=self._evaluator)
         width = width or text_width([header, widest])
         self._fields.append(_Field(header, column, style, number_format, width))
         return column

@@ -74,8 +74,12 @@ class Page:
         return bool(self._headings)
 
     @property
+    def cells(self) -> list[Cell]:
+        return [cell for row in self.rows for cell in row.cells]
+
+    @property
     def looks(self) -> list[tuple[Style, str]]:
-        return [(cell.style, cell.number_format) for row in self.rows for cell in row.cells]
+        return [(cell.style, cell.number_format) for cell in self.cells]
 
     @property
     def printed_rows(self) -> list[Row]:
@@ -143,7 +147,7 @@ class Page:
         note: str = "",
     ) -> Cell:
         """A labelled cell to type over, with validation. With no domain, it takes any text."""
-        cell = self._add_line(label, value, styles.INPUT, number_format, name, note)
+        cell = self.working(label, value, number_format, name=name, note=note, style=styles.INPUT)
         if domain is not None:
             cell.domain, cell.check = domain, self.ready
             self.require(is_valid(cell, domain), f'"{label}" must be {domain.wording}.')
@@ -161,8 +165,17 @@ class Page:
         *,
         name: str | None = None,
         note: Term = "",
+        style: Style = styles.WORKING,
     ) -> Cell:
-        return self._add_line(label, content, styles.WORKING, number_format, name, note)
+        """A labelled value, with any note to its right."""
+        row = self.add_row()
+        self.put(row, 0, label, styles.LABEL)
+        cell = self.put(row, 1, content, style, number_format)
+        cell.name = name
+        if note:
+            self.put(row, 2, note, styles.NOTE.but(indent=1))
+            self._free_from = len(self.rows)
+        return cell
 
     def result(
         self,
@@ -173,7 +186,9 @@ class Page:
         name: str | None = None,
         note: Term = "",
     ) -> Cell:
-        return self._add_line(label, content, styles.RESULT, number_format, name, note)
+        return self.working(
+            label, content, number_format, name=name, note=note, style=styles.RESULT
+        )
 
     def table(self, size: int) -> Table:
         """A table of that many rows under a header."""
@@ -218,7 +233,7 @@ class Page:
 
     def complete(self, *, is_live: bool) -> None:
         """Add the foot of the page, and give every row its place."""
-        cells = [cell for row in self.rows for cell in row.cells]
+        cells = self.cells
         if is_live and any(cell.domain for cell in cells):
             self._add_key()
         if self._rules:
@@ -237,24 +252,6 @@ class Page:
             row.index = index
         for row, columns in self._headings.items():
             self._fill(row, styles.HEADING, range(1, columns))
-
-    def _add_line(
-        self,
-        label: Term,
-        content: Term,
-        style: Style,
-        number_format: str,
-        name: str | None,
-        note: Term,
-    ) -> Cell:
-        row = self.add_row()
-        self.put(row, 0, label, styles.LABEL)
-        cell = self.put(row, 1, content, style, number_format)
-        cell.name = name
-        if note:
-            self.put(row, 2, note, styles.NOTE.but(indent=1))
-            self._free_from = len(self.rows)
-        return cell
 
     def _add_finding(
         self, text: Term, style: Style, height: int, otherwise: Term, if_invalid: Term, lines: int

@@ -39,11 +39,11 @@ class Cell(Expr):
     content: Term | None = None
     style: Style = TEXT
     number_format: str = GENERAL
+    table_column: Column | None = None
     name: str | None = None
     domain: Domain | None = None  # what may be typed into it
     check: Expr | None = None
     spill: tuple[int, int] | None = None  # the rows and columns that an array formula fills
-    table_column: Column | None = None
     without_addin: Term = NEEDS_ADDIN  # what it shows when built-in functions cannot follow
     merged_columns: int = 1
 
@@ -78,9 +78,7 @@ class Column(Expr):
     On a page it holds `cells`. On a listing it holds `content`: one formula, or the values.
     """
 
-    sheet: str
-    index: int
-    header: Row
+    header: Cell
     size: int
     cells: Sequence[Cell] = ()
     content: Any = None
@@ -90,10 +88,14 @@ class Column(Expr):
 
     is_reference = True
 
+    def __post_init__(self) -> None:
+        self.sheet, self.index = self.header.sheet, self.header.column
+        self.letter: str = xl_col_to_name(self.index)
+
     @property
     def top(self) -> int:
         """The row of the first entry."""
-        return self.header.index + 1
+        return self.header.row.index + 1
 
     @property
     def values(self) -> Any:
@@ -108,12 +110,12 @@ class Column(Expr):
     @property
     def whole(self) -> Expr:
         """A listing's whole column, such as $C:$C, in which a place is a row number."""
-        return WholeColumn(self)
+        return WholeColumn([self])
 
     @property
     def above(self) -> Expr:
         """The cell in the row above the formula's. Above the first entry is the header."""
-        return Above(self)
+        return Above([self])
 
     def in_rows(self, entries: Any) -> Expr:
         """A fixed cell that differs from row to row: `entries` has an entry for each row."""
@@ -142,21 +144,28 @@ class Column(Expr):
 
     def text(self, scope: Scope) -> str:
         row = ROW if scope.row is None else scope.row + 1
-        return f"{_sheet_prefix(self.sheet, scope.sheet)}{xl_col_to_name(self.index)}{row}"
+        return f"{_sheet_prefix(self.sheet, scope.sheet)}{self.letter}{row}"
 
     def evaluate(self, place: Place) -> Values:
         return place.book.entries(self, place.entries + place.top - self.top)
 
     def fixed(self, scope: Scope, *entries: Any) -> str:
         """The address of a cell or a range, from arrays that have an entry for each row."""
-        rows = (f"${xl_col_to_name(self.index)}${scope.per_row(self.top + 1 + e)}" for e in entries)
+        rows = (f"${self.letter}${scope.per_row(self.top + 1 + e)}" for e in entries)
         return _sheet_prefix(self.sheet, scope.sheet) + ":".join(rows)
 
 
-class Range(Expr):
-    """The entries from `start` up to `stop` of neighbouring columns."""
+class _OfColumns(Expr):
+    """A reference to some cells of neighbouring columns."""
 
     is_reference = True
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = columns
+
+
+class Range(_OfColumns):
+    """The entries from `start` up to `stop`."""
 
     def __init__(self, columns: Sequence[Column], start: int = 0, stop: int | None = None) -> None:
         self.columns, self.sheet = columns, columns[0].sheet
@@ -187,13 +196,8 @@ class Range(Expr):
         return _numbers_from(self.columns[0].top + 1 + self.entries.start, len(self.entries))
 
 
-class Across(Expr):
-    """The cells of neighbouring columns in the formula's own row."""
-
-    is_reference = True
-
-    def __init__(self, columns: Sequence[Column]) -> None:
-        self.columns = columns
+class Across(_OfColumns):
+    """The cells in the formula's own row."""
 
     def text(self, scope: Scope) -> str:
         first, last = self.columns[0], self.columns[-1]
@@ -204,64 +208,50 @@ class Across(Expr):
         return merged(lambda parts: np.concatenate(np.broadcast_arrays(*parts), -1), cells)
 
 
-class _OfColumn(Expr):
-    """A reference to some cells of one column."""
-
-    is_reference = True
-
-    def __init__(self, column: Column) -> None:
-        self.column = column
-
-
-class WholeColumn(_OfColumn):
+class WholeColumn(_OfColumns):
     def text(self, scope: Scope) -> str:
-        letter = xl_col_to_name(self.column.index)
-        return f"{_sheet_prefix(self.column.sheet, scope.sheet)}${letter}:${letter}"
+        (column,) = self.columns
+        return f"{_sheet_prefix(column.sheet, scope.sheet)}${column.letter}:${column.letter}"
 
     def evaluate(self, place: Place) -> Values:
-        return place.book.whole(self.column)
+        return place.book.whole(self.columns[0])
 
     def row_numbers(self, place: Place) -> Values:
-        return _numbers_from(1, self.column.size + 1)
+        return _numbers_from(1, self.columns[0].size + 1)
 
 
-class InRows(_OfColumn):
+class InRows(_OfColumns):
     def __init__(self, column: Column, entries: Any) -> None:
-        self.column, self.entries = column, np.asarray(entries)
+        self.columns, self.entries = [column], np.asarray(entries)
 
     def text(self, scope: Scope) -> str:
-        return self.column.fixed(scope, self.entries)
+        return self.columns[0].fixed(scope, self.entries)
 
     def evaluate(self, place: Place) -> Values:
-        return place.book.entries(self.column, self.entries[place.entries])
+        return place.book.entries(self.columns[0], self.entries[place.entries])
 
 
-class Group(_OfColumn):
+class Group(_OfColumns):
     def __init__(self, column: Column, edges: Any) -> None:
-        self.column, self.edges = column, np.asarray(edges)
+        self.columns, self.edges = [column], np.asarray(edges)
 
     def text(self, scope: Scope) -> str:
         ends = self.edges[:-1], self.edges[1:] - 1
-        return self.column.fixed(scope, *(np.repeat(end, np.diff(self.edges)) for end in ends))
+        return self.columns[0].fixed(scope, *(np.repeat(end, np.diff(self.edges)) for end in ends))
 
     def evaluate(self, place: Place) -> Values:
-        return place.book.entries(self.column, place.entries.swapaxes(1, 2))
+        return place.book.entries(self.columns[0], place.entries.swapaxes(1, 2))
 
 
-class Above(Expr):
+class Above(_OfColumns):
     """The cell in the row above, in that column or else in the formula's own."""
 
-    is_reference = True
-
-    def __init__(self, column: Column | None = None) -> None:
-        self.column = column
-
     def text(self, scope: Scope) -> str:
-        letter = xl_col_to_name(self.column.index if self.column else scope.column)
+        letter = self.columns[0].letter if self.columns else xl_col_to_name(scope.column)
         return f"{letter}{ROW_ABOVE if scope.row is None else scope.row}"
 
     def evaluate(self, place: Place) -> Values:
-        column: Column = self.column or place.column
+        (column,) = self.columns or [place.column]
         if column is place.column and np.size(place.entries) > 1:
             raise TooManyCells
         return place.book.entries(column, place.entries - 1)
@@ -274,6 +264,7 @@ class Span(Expr):
 
     def __init__(self, first: Expr, last: Expr) -> None:
         self.parts = (first, last)
+        self.is_portable = first.is_portable and last.is_portable
 
     def text(self, scope: Scope) -> str:
         return ":".join(part.text(scope) for part in self.parts)
@@ -302,7 +293,7 @@ class Unchecked(Marked):
     """A formula that reads typed cells as they are, as a check or a guard must."""
 
 
-ABOVE = Above()
+ABOVE = Above([])
 ROW_ABOVE = "{above}"  # like ROW, in the text for a whole column
 ROW_NUMBER = _RowNumber()  # as a constant, which stays when the row is moved
 
@@ -340,10 +331,7 @@ def typed_cells_behind(formulas: Iterable[Expr], named: Callable[[str], Cell]) -
 
 
 def columns_of(reference: Expr) -> Sequence[Column]:
-    if isinstance(reference, Range | Across):
-        return reference.columns
-    column = reference.column if isinstance(reference, _OfColumn | Above) else None
-    return [column] if column else []
+    return reference.columns if isinstance(reference, _OfColumns) else []
 
 
 def _numbers_from(first: int, count: int) -> Values:

@@ -101,31 +101,29 @@ class Table:
             letters = self._widths[index] // HEADER_LETTER
             pieces = [piece for line in header.splitlines() for piece in wrapped(line, letters)]
             header, lines = "\n".join(pieces), len(pieces)
-        self._head(index, header, look, lines)
-        return self._fill(index, contents, style, number_format)
+        return self._fill(self._head(index, header, look, lines), contents, style, number_format)
 
     def aside(self, header: str, contents: Contents, number_format: str = GENERAL) -> Column:
         """A column of workings to the right of the page, where it is not printed."""
-        index = next(self._places_aside)
-        self._head(index, header, styles.ASIDE_HEADER, lines=2)
-        return self._fill(index, contents, styles.ASIDE, number_format)
+        top = self._head(next(self._places_aside), header, styles.ASIDE_HEADER, lines=2)
+        return self._fill(top, contents, styles.ASIDE, number_format)
 
-    def _head(self, index: int, header: Term, style: Style, lines: int) -> None:
+    def _head(self, index: int, header: Term, style: Style, lines: int) -> Cell:
         self._header.cells.append(Cell(self._sheet, self._header, index, header, style))
         self._header.height = max(self._header.height, 10 + HEADER_LINE * lines)
+        return self._header.cells[-1]
 
-    def _fill(self, index: int, contents: Contents, style: Style, number_format: str) -> Column:
+    def _fill(self, header: Cell, contents: Contents, style: Style, number_format: str) -> Column:
         if isinstance(contents, Expr):
             if self._first_entry is not None:
                 contents = xl.IF(xl.ISNUMBER(self._first_entry), contents, "")
             contents = [contents] * len(self._rows)
         padded = [*contents, *[None] * (len(self._rows) - len(contents))]
+        column = Column(header, self.size)
         for row, content in zip(self._rows, padded, strict=True):
-            row.cells.append(Cell(self._sheet, row, index, content, style, number_format))
-        cells = [row.cells[-1] for row in self._rows]
-        column = Column(self._sheet, index, self._header, len(cells), cells)
-        for cell in cells:
-            cell.table_column = column
+            cell = Cell(self._sheet, row, column.index, content, style, number_format, column)
+            row.cells.append(cell)
+        column.cells = [row.cells[-1] for row in self._rows]
         return column
 
 

@@ -60,7 +60,7 @@ def write_book(book: Book, path: Path | IO[bytes]) -> None:
             last = sheet.size, len(sheet.columns) - 1
             rows = listing_rows(sheet.streams(book.spelling, style_numbers), sheet.size)
         else:
-            last = len(sheet.rows) - 1, max(c.column for row in sheet.rows for c in row.cells)
+            last = len(sheet.rows) - 1, max(cell.column for cell in sheet.cells)
             rows = iter([_page_rows(book, sheet, style_numbers)])
         name = f"xl/worksheets/sheet{number}.xml"
         head, tail = _SHEET_DATA.split(skeleton.parts[name])
@@ -77,7 +77,7 @@ def write_book(book: Book, path: Path | IO[bytes]) -> None:
 
 def _page_setup(book: Book, page: Page, plotted: dict[str, list[Value]]) -> SheetSetup:
     setup = SheetSetup(page.name, page.widths, [row.height for row in page.rows])
-    for cell in (cell for row in page.rows for cell in row.cells):
+    for cell in page.cells:
         row, column = cell.position
         if cell.merged_columns > 1:
             setup.call("merge_range", row, column, row, column + cell.merged_columns - 1, "")

@@ -42,7 +42,7 @@ def add_scorecard(book: Book, overall: Overall, label_widths: Sequence[int]) -> 
     entries = [(m, arm) for m in range(len(overall.scores)) for arm in range(overall.names.size)]
     table = book.page("Scorecard", None, widths=widths).table(len(entries))
     columns = fill(table, overall, entries, headers)
-    for cell in columns["Metric"].header.cells:  # unbroken, for scripts that read the sheet
+    for cell in columns["Metric"].header.row.cells:  # unbroken, for scripts that read the sheet
         cell.content = " ".join(str(cell.content).split())
 
     def values(header: str) -> Any:
