@@ -29,6 +29,7 @@ from bayes_xl.formulas.builtins import BUILTINS
 from bayes_xl.formulas.expressions import (
     ROW,
     Builtin,
+    Call,
     Dialect,
     Expr,
     Literal,
@@ -100,10 +101,6 @@ class Spelling:
     def may_need_addin(self, cell: Cell) -> bool:
         return cell.content in self._limited
 
-    def is_array(self, cell: Cell) -> bool:
-        """Gnumeric runs a function over a range only in an array formula, even in SUMPRODUCT."""
-        return self._falls_back and cell.content in self._arrays
-
     def _spell(self, cell: Cell, content: Expr, scope: Scope) -> str:
         if self._dialect is Dialect.ADDIN and (not self._falls_back or cell.name == ADDIN):
             return "=" + checked(content).text(scope)
@@ -167,10 +164,6 @@ class Spelling:
             limited |= more
         return limited
 
-    @cached_property
-    def _arrays(self) -> set[Expr]:
-        return {formula for formula in self._references if any(map(_maps_a_range, formula.walk()))}
-
     def _refers_to_limited(self, reference: Expr) -> bool:
         return not self._limited.isdisjoint(self._contents(reference))
 
@@ -194,10 +187,18 @@ def _says_needs_addin(node: Expr) -> bool:
     return isinstance(node, Literal) and node.value == NEEDS_ADDIN
 
 
-def _maps_a_range(node: Expr) -> bool:
-    """Whether the node is a function of single values that is given a range."""
-    is_of_values = isinstance(node, Builtin) and node.name in {*BUILTINS, "IF", "IFERROR", "ROW"}
-    return is_of_values and any(map(_is_range, node.parts))
+def is_array(formula: Expr) -> bool:
+    """Whether it must be an array formula, as it gives a range to a function of single values.
+
+    Without that, Gnumeric takes one cell of the range even inside SUMPRODUCT, as Excel's IF does.
+    """
+    return any(_takes_values(node) and any(map(_is_range, node.parts)) for node in formula.walk())
+
+
+def _takes_values(node: Expr) -> bool:
+    if isinstance(node, Builtin):
+        return node.name in BUILTINS or node.name in ("IF", "IFERROR", "ROW")
+    return isinstance(node, Call) and node.is_portable
 
 
 def _is_range(node: Expr) -> bool:

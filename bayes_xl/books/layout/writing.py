@@ -22,6 +22,7 @@ from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Cell
 from bayes_xl.books.layout.sheet_xml import listing_rows, page_cell, row_xml
 from bayes_xl.books.layout.skeleton import EXTREMES, TITLE, Look, SheetSetup, make_skeleton
+from bayes_xl.books.layout.spelling import is_array
 from bayes_xl.cells.values import Value
 from bayes_xl.formulas.expressions import Dialect, Expr, Name, Scope
 from bayes_xl.functions.domains import Domain, Number
@@ -143,7 +144,8 @@ def _page_rows(book: Book, page: Page, style_numbers: dict[Look, str]) -> str:
             formula, array = "", None
             if isinstance(cell.content, Expr) and book.dialect is not Dialect.VALUES:
                 formula = book.spelling.of_cell(cell)
-                array = cell.spill or ((1, 1) if book.spelling.is_array(cell) else None)
+                has_range = ":" in formula  # most have none, and need no search
+                array = cell.spill or ((1, 1) if has_range and is_array(cell.content) else None)
             style = style_numbers[cell.style, cell.number_format]
             yield page_cell(cell.position, style, book.value(cell), formula, array)
 

@@ -12,6 +12,7 @@ REPORTS = {
     "a ramp": (RAMP, METRICS | {"date": "date"}),
     "a mean": (STEADY, METRICS | {"date": "date", "goal": "revenue", "shares": "1,1,1"}),
     "rates": (SITES, {}),
+    "rates that pass": (SITES, {"threshold": 0.05}),
     "means": (STORES, BY_STORE),
     "means that pass": (STORES, BY_STORE | {"threshold": 0}),
 }
