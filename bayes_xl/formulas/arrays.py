@@ -197,29 +197,30 @@ def elementwise(
         shape = common_shape(arguments)
         if (table := _by_distinct_values(rule, arguments, math.prod(shape))) is not None:
             return table.simplified()
-        result, left = Array(np.zeros(shape)), np.ones(shape, bool)
-        if on_numbers:
-            inputs = [floats(argument) for argument in arguments]
-            result = Array(on_numbers(*inputs))
-            left = ~np.isfinite(result.numbers)
-            for numbers in inputs:
-                left |= np.isnan(numbers)
-            if not left.any():
-                return result.simplified()
-        columns = (_picked(argument, left) for argument in arguments)
-        rest = Array.of(list(map(rule, *columns)))
-        places = np.maximum(left.cumsum() - 1, 0).reshape(shape)
-        rest = rest.rearranged(lambda part: part[places])
-        return rest.simplified() if left.all() else where(left, rest, result)
+        if on_numbers is None:
+            return _by_rule(rule, arguments, np.ones(shape, bool))
+        inputs = [floats(argument) for argument in arguments]
+        result = Array(on_numbers(*inputs))
+        is_done = np.isfinite(sum(inputs, result.numbers))
+        if is_done.all():
+            return result.simplified()
+        return where(is_done, result, _by_rule(rule, arguments, ~is_done))
 
     return apply
+
+
+def _by_rule(rule: Callable[..., Value], arguments: Sequence[Values], wanted: Any) -> Values:
+    """The rule's results, one at a time. The elements that are not wanted get any value."""
+    results = Array.of(list(map(rule, *(_picked(argument, wanted) for argument in arguments))))
+    places = np.maximum(wanted.cumsum() - 1, 0).reshape(wanted.shape)
+    return results.rearranged(lambda part: part[places]).simplified()
 
 
 def _picked(values: Values, mask: Any) -> list[Value]:
     if not isinstance(values, Array):
         return [values] * int(mask.sum())
     picked = values.rearranged(lambda part: np.broadcast_to(part, mask.shape)[mask])
-    return list(picked.objects())
+    return list(picked.objects().tolist())
 
 
 def _by_distinct_values(
