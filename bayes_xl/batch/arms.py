@@ -16,7 +16,7 @@ from bayes_xl.metrics.statistics import Integers, Numbers
 from bayes_xl.tables import BLANK_LABEL, Breakdown, Dataset
 from bayes_xl.tables.text import listed, quoted, words
 
-MOST_ARMS = FUNCTIONS["BETA_BEST"].most_entries or 0
+MOST_ARMS = FUNCTIONS["BETA_BEST"].most_entries
 MOST_LISTED = 5
 WORTH_A_WARNING = 0.02  # of the data, if it is left out. Less gets a note.
 PERIODS = "the dates"

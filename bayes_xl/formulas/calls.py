@@ -1,6 +1,5 @@
 """The value of a call of one of our functions, computed once for all the cells that share it."""
 
-import math
 from collections.abc import Sequence
 from hashlib import sha1
 from itertools import zip_longest
@@ -39,8 +38,7 @@ def call_value(function: Function, arguments: Sequence[Values]) -> Values:
     shape = common_shape(parameters)
     columns = [_flattened(values, shape) for values in parameters]
     if function.takes_lists:
-        edges = np.arange(0, math.prod(shape) + 1, shape[-2])
-        numbers, errors = answer_groups(function, edges, *columns)
+        numbers, errors = answer_groups(function, shape[-2], *columns)
     else:
         numbers, errors = answer_columns(function, *columns)
     results = Array(numbers.T.reshape(*shape[:-1], -1))

@@ -2,6 +2,6 @@
 
 from bayes_xl.functions.registry import FUNCTIONS, TOPICS
 from bayes_xl.functions.rules.calls import call
-from bayes_xl.functions.rules.results import Result
+from bayes_xl.functions.rules.grids import Result
 
 __all__ = ["FUNCTIONS", "TOPICS", "Result", "call"]

@@ -5,14 +5,20 @@ import textwrap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
-from bayes_xl.functions.domains import Choice, Domain
-from bayes_xl.functions.rules.refusals import INEXACT, Undefined
+import numpy as np
+
+from bayes_xl.core.families.mixture import Mixture
+from bayes_xl.functions.domains import NON_NEGATIVE, SHAPE, Choice, Domain
+from bayes_xl.functions.rules.refusals import INEXACT, NA, NUM, require
+from bayes_xl.limits import ROWS
 
 CATEGORY = "Bayes"  # in the function wizard
+TOO_WEAK = "alpha or beta would be below 0.001: state a firmer belief, or one further from 0 and 1"
+TOO_FIRM = "alpha or beta would be above 1e12: a rate that is known so well can be taken as exact"
 
 NativeFormulas = tuple[str | None, ...]
 
@@ -42,6 +48,7 @@ class Argument:
     """One argument. It is optional if it has a default, or if `optional` says so.
 
     Left blank with no default, it reaches the computation as infinity, or as None for a table.
+    `at_most` names another argument that it cannot exceed.
     """
 
     name: str
@@ -50,6 +57,7 @@ class Argument:
     default: float | str | bool | None = None
     optional: bool = False
     takes: Takes = Takes.EACH
+    at_most: str = ""
 
     @cached_property
     def required(self) -> bool:
@@ -63,24 +71,57 @@ class Argument:
         return f"Optional. {self.help}" if self.optional else self.help
 
 
+WEIGHT = Argument("weight", NON_NEGATIVE, "The relative weight")  # a mixture's third column
+
+
 @dataclass(frozen=True)
 class Parametrisation:
-    """A family of distributions, as arguments and results hold it.
+    """A family of distributions, as cells hold it.
 
-    `make` builds what a computation gets, from an array for each of the `parameters`. If the
-    family `mixes`, a range with one more column, of weights, is a mixture.
+    Attributes:
+        columns: Each parameter. Its help is a noun, such as "Alpha".
+        make: Builds what a computation gets, from an array for each parameter.
+        mixes: Whether a range with one more column, of weights, is a mixture.
     """
 
     name: str
-    parameters: tuple[str, ...]
-    make: Callable[..., Any]
+    columns: tuple[Argument, ...]
+    make: Callable[..., Any] = lambda *arrays: arrays
     mixes: bool = False
+
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    def __call__(
+        self, name: str, pattern: str, subject: str, takes: Takes = Takes.EACH, **domains: Domain
+    ) -> "Distribution":
+        """One distribution of the family, as an argument for each parameter.
+
+        Args:
+            name: What the computation calls it.
+            pattern: The arguments' names. "prior_{}" gives prior_alpha and prior_beta.
+            subject: What the help calls it.
+            takes: LIST for a list of distributions.
+            domains: Any parameter's domain, where it is not the usual one.
+        """
+        first, whole = pattern.format(self.parameters[0]), ", ".join(self.parameters)
+        if self.mixes and takes is Takes.EACH:
+            whole += " and, for a mixture, weight"
+        arguments, hint = [], f", or one range: {whole}"
+        for column in self.columns:
+            domain = domains.get(column.name, column.domain)
+            text = f"{column.help} of {subject}{hint}"
+            arguments.append(Argument(pattern.format(column.name), domain, text, takes=takes))
+            hint = f"; empty if {first} holds it all"
+        return Distribution(name, self, tuple(arguments))
 
 
 @dataclass(frozen=True)
 class Distribution:
     """An argument for each parameter of a family. The first may hold them all as one range."""
 
+    name: str
     family: Parametrisation
     arguments: tuple[Argument, ...]
 
@@ -89,47 +130,70 @@ class Distribution:
         return tuple(argument.name for argument in self.arguments)
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Function:
-    """A spreadsheet function. `declare` explains the fields."""
+    """A spreadsheet function, named as its computation is, in capitals.
 
-    name: str
-    help: str
-    details: str
-    parameters: tuple[Argument | Distribution, ...]
+    Attributes:
+        compute: Its docstring's first paragraph is the help in the function wizard, and the rest
+            goes to the reference page. It gets only rows that are inside the domains: a 1-D float
+            array for a number or a list, an (entries, columns) array for a table, what its family
+            makes for a Distribution, and one str or bool for an option. It calls `require` for what
+            the domains cannot say. It returns a Mixture, or an array for each result.
+        declared: The declarations among which each of its parameters is found by name.
+        example: Cell values for the docs and the `functions` template.
+        results: The results' names; for a list function, those about the whole list. A function
+            that names no result of any kind gives one probability.
+        returns: Instead of `results`, the family whose parameters they are.
+        entry_results: A list function's results that have a value for each entry. They come last.
+            With neither these nor `returns`, it answers for each cell of its other arguments.
+        most_entries: The longest list, and the widest table, that a list function takes.
+        in_groups: A list function's entry results for many lists of one length at once. It gets
+            what `compute` does, but with lists as (entries, groups) arrays.
+        native: For each result, the same value in Excel's built-ins, or None. `{name}` stands for
+            an argument. Where the formula depends on the option word, a mapping from each word.
+        undefined: Why the computation can give NaN. That is #NUM!, and spoils a whole list.
+        missing: Instead, why a result may not exist. Its NaN is #N/A, and the other results stand.
+        volatile: Whether the result can change while the arguments do not.
+    """
+
     compute: Callable[..., Any]
+    declared: Mapping[str, Argument | Distribution]
     example: tuple[Any, ...]
-    results: tuple[str, ...]
-    returns: Parametrisation | None
-    entry_results: tuple[str, ...]
-    most_entries: int | None
-    in_groups: Callable[..., Any] | None
-    native: NativeFormulas | Mapping[str, NativeFormulas]
-    undefined: Undefined
-    volatile: bool
+    results: tuple[str, ...] = ()
+    returns: Parametrisation | None = None
+    entry_results: tuple[str, ...] = ()
+    most_entries: int = ROWS
+    in_groups: Callable[..., Any] | None = None
+    native: NativeFormulas | Mapping[str, NativeFormulas] = ()
+    undefined: str = INEXACT
+    missing: str = ""
+    volatile: bool = False
 
-    @cached_property
-    def arguments(self) -> tuple[Argument, ...]:
-        """The arguments as a user types them, with each distribution spelt out."""
+    def __post_init__(self) -> None:
+        self.name = self.compute.__name__.upper()
+        summary, _, self.details = inspect.cleandoc(self.compute.__doc__ or "").partition("\n\n")
+        self.help = " ".join(summary.split())
+        self.parameters = [self.declared[n] for n in inspect.signature(self.compute).parameters]
+        self.distributions = [p for p in self.parameters if isinstance(p, Distribution)]
+        # As a user types them, with each distribution spelt out.
         groups = (p.arguments if isinstance(p, Distribution) else (p,) for p in self.parameters)
-        return tuple(chain.from_iterable(groups))
+        self.arguments = tuple(chain.from_iterable(groups))
+        self.lists = [each.name for each in self.arguments if each.takes is not Takes.EACH]
+        self.takes_lists = bool(self.lists)
+        if self.returns:
+            self.results = self.returns.parameters
+        elif not (self.results or self.entry_results):
+            self.results = ("probability",)
 
-    @cached_property
-    def distributions(self) -> tuple[Distribution, ...]:
-        return tuple(p for p in self.parameters if isinstance(p, Distribution))
-
-    @cached_property
-    def lists(self) -> tuple[str, ...]:
-        """The names of the arguments that are read as a whole."""
-        return tuple(each.name for each in self.arguments if each.takes is not Takes.EACH)
-
-    @cached_property
-    def takes_lists(self) -> bool:
-        return bool(self.lists)
-
-    @cached_property
+    @property
     def returns_mixture(self) -> bool:
-        return self.returns is not None and "weight" in self.results
+        return WEIGHT.name in self.results
+
+    @property
+    def nan_cause(self) -> tuple[str, str]:
+        """The error that a NaN from the computation stands for, and the reason."""
+        return (NA, self.missing) if self.missing else (NUM, self.undefined)
 
     @property
     def documentation(self) -> str:
@@ -139,19 +203,28 @@ class Function:
         return "\n\n".join(filter(None, [summary, self.details, arguments and f"Args:{arguments}"]))
 
     def bind(self, inputs: Mapping[str, Any]) -> list[Any]:
-        """The computation's parameters, from each argument's input.
-
-        A mixture comes ready made, as the input of its first argument.
-        """
+        """The computation's parameters, from each argument's input or a ready-made mixture."""
         parameters = []
         for parameter in self.parameters:
-            if isinstance(parameter, Argument):
-                parameters.append(inputs.get(parameter.name))
-            elif parameter.names[-1] in inputs:
+            if isinstance(parameter, Distribution) and parameter.name not in inputs:
                 parameters.append(parameter.family.make(*map(inputs.get, parameter.names)))
             else:
-                parameters.append(inputs[parameter.names[0]])
+                parameters.append(inputs.get(parameter.name))
+            if isinstance(parameter, Argument) and (bound := parameter.at_most):
+                advice = f"it cannot exceed the {bound.replace('_', ' ')}"
+                require(inputs[parameter.name] <= inputs[bound], parameter.name, advice)
         return parameters
+
+    def run(self, inputs: Mapping[str, Any], with_weights: bool = False) -> list[Any]:
+        """An array for each result. A Mixture gives alphas, betas and, if asked, weights."""
+        computed = self.compute(*self.bind(inputs))
+        if isinstance(computed, Mixture):
+            shapes = np.concatenate([computed.alpha, computed.beta])
+            require(~(shapes < SHAPE.low).any(axis=0), "", TOO_WEAK)
+            require(~(shapes > SHAPE.high).any(axis=0), "", TOO_FIRM)
+            return [*shapes, *computed.weight] if with_weights else [*shapes]
+        results = computed if isinstance(computed, tuple) or computed.ndim > 1 else (computed,)
+        return [result + 0.0 for result in results]  # which turns -0 into 0
 
     def native_formula(self, terms: Mapping[str, str], result: int = 0) -> str | None:
         """One result in Excel's built-in functions, or None if they cannot give it.
@@ -171,60 +244,10 @@ class Function:
 
 
 def declare(
-    *parameters: Argument | Distribution,
-    example: tuple[Any, ...],
-    results: tuple[str, ...] | Parametrisation = (),
-    entry_results: tuple[str, ...] = (),
-    most_entries: int | None = None,
-    in_groups: Callable[..., Any] | None = None,
-    native: NativeFormulas | Mapping[str, NativeFormulas] = (),
-    undefined: Undefined = INEXACT,
-    volatile: bool = False,
+    *declared: Argument | Distribution, **fields: Any
 ) -> Callable[[Callable[..., Any]], Function]:
-    """Make a spreadsheet function of a computation, named as it is, in capitals.
+    """A decorator that makes a `Function` with these fields.
 
-    The docstring's first paragraph is the help in the function wizard, and the rest goes to the
-    reference page. The computation gets its parameters in order, and only rows that are inside the
-    domains: a 1-D float array for a number or a list, an (entries, columns) array for a table,
-    what its family makes for a Distribution, and one str or bool for an option. It calls `require`
-    for what the domains cannot say. It returns a Mixture, or an array for each result, in a tuple
-    or stacked.
-
-    Beside lists, any other argument is a single cell. But a list function that has no
-    `entry_results` and returns no distribution gives its results for each cell of those arguments.
-
-    Args:
-        example: Cell values for the docs and the `functions` template.
-        results: The names of the results, or the family whose parameters they are. For a list
-            function, the results about the whole list.
-        entry_results: A list function's results that have a value for each entry. They come last.
-        most_entries: The longest list, and the widest table, that a list function takes.
-        in_groups: A list function's entry results for many lists of one length at once. It gets
-            each argument in order, with lists as (entries, groups) arrays, and returns such arrays.
-        native: For each result, the same value in Excel's built-ins, or None. `{name}` stands for
-            an argument. Where the formula depends on the option word, a mapping from each word.
-        undefined: What a NaN from the computation means. It spoils a whole list, unless its
-            error is #N/A.
-        volatile: Whether the result can change while the arguments do not.
+    Each parameter of the computation is the last of the `declared` arguments that has its name.
     """
-
-    def make(compute: Callable[..., Any]) -> Function:
-        summary, _, details = inspect.cleandoc(compute.__doc__ or "").partition("\n\n")
-        return Function(
-            name=compute.__name__.upper(),
-            help=" ".join(summary.split()),
-            details=details,
-            parameters=parameters,
-            compute=compute,
-            example=example,
-            results=results.parameters if isinstance(results, Parametrisation) else results,
-            returns=results if isinstance(results, Parametrisation) else None,
-            entry_results=entry_results,
-            most_entries=most_entries,
-            in_groups=in_groups,
-            native=native,
-            undefined=undefined,
-            volatile=volatile,
-        )
-
-    return make
+    return partial(Function, declared={each.name: each for each in declared}, **fields)

@@ -5,6 +5,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any
 
+from bayes_xl.core.arrays import Floats
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 
 LARGEST = sys.float_info.max
@@ -36,6 +37,10 @@ class Number:
             return f"use {value:.12g}% or {value / 100:.12g}"
         return f"it must be {self.wording}"
 
+    def as_input(self, values: Floats) -> Any:
+        """What a computation gets for these values. An option has one value in all its rows."""
+        return values
+
 
 @dataclass(frozen=True, slots=True)
 class Choice:
@@ -52,6 +57,9 @@ class Choice:
         word = text.lower()
         return self.words.index(word) if word in self.words else None
 
+    def as_input(self, values: Floats) -> str:
+        return self.words[int(values.item(0))]
+
 
 @dataclass(frozen=True, slots=True)
 class Switch(Number):
@@ -60,8 +68,8 @@ class Switch(Number):
     def read(self, text: str) -> float | None:
         return {"false": 0, "true": 1}.get(text.lower(), Number.read(self, text))
 
-    def advice(self, value: float) -> str:
-        return f"it must be {self.wording}"
+    def as_input(self, values: Floats) -> bool:
+        return bool(values.item(0))
 
 
 Domain = Number | Choice

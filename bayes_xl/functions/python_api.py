@@ -2,20 +2,18 @@
 
 import inspect
 from collections import namedtuple
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.functions.declaration import Function
+from bayes_xl.functions.registry import FUNCTIONS
 from bayes_xl.functions.rules.calls import evaluate, evaluate_scalars
 from bayes_xl.functions.rules.lists import read_mixture
 from bayes_xl.functions.rules.ranges import Range
-from bayes_xl.functions.rules.refusals import NA, Refused
-from bayes_xl.functions.rules.results import Results
+from bayes_xl.functions.rules.refusals import Refusal
 
 
 def python_function(function: Function) -> Callable[..., Any]:
@@ -23,7 +21,7 @@ def python_function(function: Function) -> Callable[..., Any]:
 
     Several results come as a named tuple. Input that a cell would refuse raises a ValueError.
     """
-    signature, fields = python_signature(function), field_names(function)
+    signature, named_results = python_signature(function), RESULT_TYPES[function.name]
 
     def plain(*values: Any, **named: Any) -> Any:
         if named or len(values) != len(function.arguments):
@@ -34,11 +32,11 @@ def python_function(function: Function) -> Callable[..., Any]:
             return function.compute()
         try:
             results = evaluate_scalars(function, values) or _evaluate_arrays(function, values)
-        except Refused as refused:
-            raise ValueError(f"{plain.__name__}: {refused.refusal.reason}") from None
+        except Refusal as refusal:
+            raise ValueError(f"{plain.__name__}: {refusal.reason}") from None
         if isinstance(results, np.ndarray):
             return results
-        return results[0] if len(fields) == 1 else _named(fields, results)
+        return results[0] if len(results) == 1 else named_results(*results)
 
     plain.__name__ = plain.__qualname__ = function.name.lower()
     plain.__module__ = "bayes_xl"
@@ -65,18 +63,12 @@ def field_names(function: Function) -> tuple[str, ...]:
     return tuple(name.replace(" ", "_") for name in function.results + function.entry_results)
 
 
-def _named(names: tuple[str, ...], results: Iterable[Any]) -> Any:
-    return _result_type(names)(*results)
-
-
-@cache
-def _result_type(names: tuple[str, ...]) -> Any:
-    class Result(namedtuple("Result", names)):  # type: ignore[misc]
-        def __reduce__(self) -> tuple[Any, ...]:
-            """Pickle cannot find this class by name."""
-            return _named, (names, tuple(self))
-
-    return Result
+# Each function's named results. They are in this module, where pickle looks for them.
+RESULT_TYPES: dict[str, Any] = {
+    name: namedtuple(name.title().replace("_", ""), field_names(function))
+    for name, function in FUNCTIONS.items()
+}
+globals().update({each.__name__: each for each in RESULT_TYPES.values()})
 
 
 def _evaluate_arrays(function: Function, values: tuple[Any, ...]) -> Any:
@@ -92,9 +84,13 @@ def _evaluate_arrays(function: Function, values: tuple[Any, ...]) -> Any:
     columns = {name: array.reshape(-1, 1) for name, array in (spread | lists).items()}
     tables = {name: array for name, array in lists.items() if array.ndim > 1}
     ranges = {name: Range.read(name, cells) for name, cells in (columns | tables).items()}
-    results, whole = _values(evaluate(function, ranges, mixtures)), len(function.results)
+    results, _, refusals, _ = evaluate(function, ranges, mixtures)
+    for refusal in refusals:
+        if refusal.reason != function.missing:
+            raise refusal
     if function.returns_mixture or (mixtures and function.returns):
         return np.hstack(results)
+    whole = len(function.results)
     shaped = [result.reshape(shape) if shape else result.item() for result in results[:whole]]
     return shaped + [result.ravel() for result in results[whole:]]
 
@@ -115,7 +111,8 @@ def _unpack_distributions(function: Function, given: dict[str, Any]) -> dict[str
         elif (table := _as_array(given[first])).shape[-1:] == (len(names),):
             given.update({name: table[..., place] for place, name in enumerate(names)})
         elif table.shape[-1:] == (len(names) + 1,) and distribution.family.mixes:
-            mixtures[first] = read_mixture(function, distribution, Range.read(first, table))
+            cells = Range.read(first, table)
+            mixtures[distribution.name] = read_mixture(function, distribution, cells)
             for name in names:
                 del given[name]
     return mixtures
@@ -134,13 +131,3 @@ def _common_shape(arrays: dict[str, Any]) -> tuple[int, ...]:
     except ValueError:
         listing = ", ".join(f"{name} {array.shape}" for name, array in arrays.items() if array.ndim)
         raise ValueError(f"these shapes do not broadcast: {listing}") from None
-
-
-def _values(results: Results) -> list[Floats]:
-    """Raises the first refusal, but a missing result beside others, such as a mode, is NaN."""
-    if results.refusals:
-        only_missing = all(refusal.error == NA for refusal in results.refusals)
-        alike = [values for values in results.values if values.shape == results.values[-1].shape]
-        if np.isnan(alike).all(axis=0).any() or not only_missing:
-            raise Refused(results.refusals[0])
-    return results.values

@@ -3,9 +3,7 @@
 from types import ModuleType
 
 from bayes_xl.functions.catalog import (
-    ab_testing,
     bayes_rule,
-    borrowing,
     comparing,
     events,
     means,
@@ -18,17 +16,16 @@ from bayes_xl.functions.catalog import (
 from bayes_xl.functions.declaration import Function
 
 
-def _declared_in(*modules: ModuleType) -> tuple[Function, ...]:
-    members = (member for module in modules for member in vars(module).values())
-    return tuple(member for member in members if isinstance(member, Function))
+def _declared_in(module: ModuleType) -> tuple[Function, ...]:
+    return tuple(member for member in vars(module).values() if isinstance(member, Function))
 
 
 TOPICS = {
     "Bayes' rule": _declared_in(bayes_rule),
     "One rate": _declared_in(one_rate),
     "Prediction and planning": _declared_in(planning),
-    "Priors and evidence": _declared_in(priors, borrowing),
-    "Comparing rates": _declared_in(ab_testing, comparing),
+    "Priors and evidence": _declared_in(priors),
+    "Comparing rates": _declared_in(comparing),
     "Designing a trial": _declared_in(trial_design),
     "Events per exposure": _declared_in(events),
     "Means": _declared_in(means),

@@ -83,7 +83,7 @@ def test_a_function_is_called_once_for_all_its_results_and_groups_of_one_size(mo
     monkeypatch.setattr(calls, "answer_groups", spy)
     _, columns = experiment()
     assert len(columns["Best"].values) == len(columns["Loss"].values)
-    assert sorted(list(made.args[1]) for made in spy.call_args_list) == [[0, 2, 4], [0, 3]]
+    assert sorted(made.args[1] for made in spy.call_args_list) == [2, 3]
 
 
 def test_a_range_read_from_every_row_takes_little_memory():

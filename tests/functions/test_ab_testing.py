@@ -24,9 +24,27 @@ def test_two_arms_that_can_be_worked_by_hand():
     assert 4 / (3 * r) - 1 / (2 * r**2) == near(0.125, 1e-7)  # P(ratio > r), above 1
 
 
-def test_an_arm_with_no_trials_does_not_pass_for_the_best():
-    assert udfs.BAYES_AB([[30], [0], [40]], [[1000], [0], [1000]]) == "#N/A"
-    assert "leave its row out or blank (row 2)" in udfs.BAYES_ERRORS()[0][3]
+def test_an_arm_with_no_trials_is_left_out_and_the_others_are_compared():
+    """The other two are the arms that are worked by hand above."""
+    control, empty, variant = udfs.BAYES_AB([[0], [0], [1]], [[1], [0], [1]], 0.75)
+    assert "an arm with no trials is left out" in udfs.BAYES_ERRORS()[0][3]
+    assert control == near([1 / 3, *NO_COMPARISON, 1 / 6, 11 / 30], 1e-9)
+    assert empty == ["#N/A"] * 7
+    assert variant[:2] + variant[4:] == near([2 / 3, 1, 5 / 6, 5 / 6, 1 / 30], 1e-9)
+    rates = bayes_xl.bayes_ab([0, 0, 1], [1, 0, 1]).rate
+    np.testing.assert_allclose(rates, [1 / 3, np.nan, 2 / 3])
+
+
+def test_no_other_arm_stands_in_for_a_control_with_no_trials():
+    empty, *others = udfs.BAYES_AB([[0], [0], [1]], [[0], [1], [1]])
+    assert empty == ["#N/A"] * 7
+    expected = [[1 / 3, *NO_COMPARISON, 1 / 6, 11 / 30], [2 / 3, *NO_COMPARISON, 5 / 6, 1 / 30]]
+    assert others == near(expected, 1e-9)
+
+
+def test_a_test_with_no_trials_at_all_has_no_results():
+    assert udfs.BAYES_AB([[0], [0]], 0) == "#N/A"
+    assert "no arm has any yet" in udfs.BAYES_ERRORS()[0][3]
 
 
 def test_a_control_alone_has_its_rate():

@@ -1,7 +1,5 @@
 """A formula filled down a column gives what each of its cells would."""
 
-from itertools import pairwise
-
 import numpy as np
 import pytest
 
@@ -11,7 +9,8 @@ from tests.cases import near
 
 
 def as_rows(columns):
-    return np.where(np.isnan(columns.values), columns.errors, columns.values).T.tolist()
+    values, errors = columns
+    return np.where(np.isnan(values), errors, values).T.tolist()
 
 
 def test_each_row_gets_its_own_results_or_errors():
@@ -23,15 +22,15 @@ def test_each_row_gets_its_own_results_or_errors():
     assert as_rows(columns) == near([c[0] if isinstance(c, list) else [c, c] for c in cells])
 
 
+@pytest.mark.parametrize("size", [1, 2, 3, 6])
 @pytest.mark.parametrize("lower_is_better", [False, True])
-def test_each_group_is_a_list_of_its_own(lower_is_better):
-    alphas = np.array([3, 5, 7, 2, 9, 4, -1, 2, 6, None, 3, 8, 1], object)
-    betas = np.array([9, 8, 7, 6, 5, 4, 3.5, 2, 1, None, 5, 5, 2], object)
-    edges = np.array([0, 2, 5, 6, 8, 11, 13])
+def test_each_group_is_a_list_of_its_own(size, lower_is_better):
+    alphas = np.array([3, 5, 7, 2, 9, 4, None, 2, 6, -1, 3, 8], object)
+    betas = np.array([9, 8, 7, 6, 5, 4, None, 2, 1, 3.5, 5, 5], object)
     expected = []
-    for start, stop in pairwise(edges):
-        lists = alphas[start:stop, None], betas[start:stop, None]
+    for start in range(0, len(alphas), size):
+        lists = alphas[start : start + size, None], betas[start : start + size, None]
         rows = call("BETA_BEST", *lists, lower_is_better)
-        expected += rows if isinstance(rows, list) else [[rows, rows]] * (stop - start)
-    columns = answer_groups(FUNCTIONS["BETA_BEST"], edges, alphas, betas, lower_is_better)
+        expected += rows if isinstance(rows, list) else [[rows, rows]] * size
+    columns = answer_groups(FUNCTIONS["BETA_BEST"], size, alphas, betas, lower_is_better)
     assert as_rows(columns) == near(expected, 1e-9)

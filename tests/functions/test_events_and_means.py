@@ -178,5 +178,7 @@ def test_groups_together_give_what_each_does_alone(name, lower_is_better):
     lists = 3 + np.random.default_rng(0).lognormal(0, 3, (len(function.arguments) - 1, 4, 60))
     alone = [call(name, *group[..., None], lower_is_better) for group in lists.transpose(2, 0, 1)]
     with np.errstate(all="ignore"):
-        together = function.in_groups(*lists, lower_is_better)
+        together = function.in_groups(
+            function.distributions[0].family.make(*lists), lower_is_better
+        )
     np.testing.assert_allclose(together.T, alone, rtol=1e-9, atol=1e-9)

@@ -1,19 +1,27 @@
 """Bayes' rule: one hypothesis or several, repeated tests, coherent prices, and prevalence."""
 
+from functools import partial
+
 from bayes_xl.core import bayes_rule as rule
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.rate.prevalence import prevalence
-from bayes_xl.functions.catalog.arguments import LEVEL
-from bayes_xl.functions.declaration import Argument, Takes, declare
+from bayes_xl.functions.catalog.arguments import declare
+from bayes_xl.functions.declaration import Argument, Takes
 from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, WHOLE, Number
-from bayes_xl.functions.rules.refusals import NUM, Undefined, require
+from bayes_xl.functions.rules.refusals import require
 
-PRIOR = Argument("prior", PROBABILITY, "The probability of the hypothesis before the evidence")
-P_IF_TRUE = Argument("p_if_true", PROBABILITY, "The probability of the evidence if it is true")
-P_IF_FALSE = Argument("p_if_false", PROBABILITY, "The probability of the evidence if it is false")
-SENSITIVITY = Argument("sensitivity", PROBABILITY, "The share of true cases that test positive")
-SPECIFICITY = Argument("specificity", PROBABILITY, "The share of non-cases that test negative")
-IMPOSSIBLE = Undefined(NUM, "the evidence is impossible: no hypothesis with a prior allows it")
+declare_evidence = partial(
+    declare,
+    Argument("prior", PROBABILITY, "The probability of the hypothesis before the evidence"),
+    Argument("p_if_true", PROBABILITY, "The probability of the evidence if it is true"),
+    Argument("p_if_false", PROBABILITY, "The probability of the evidence if it is false"),
+    example=(0.001, 0.95, 0.02),
+)
+TEST_ACCURACY = (
+    Argument("sensitivity", PROBABILITY, "The share of true cases that test positive"),
+    Argument("specificity", PROBABILITY, "The share of non-cases that test negative"),
+)
+IMPOSSIBLE = "the evidence is impossible: no hypothesis with a prior allows it"
 NATIVE_EVIDENCE = "{prior}*{p_if_true}+(1-{prior})*{p_if_false}"
 
 
@@ -22,12 +30,8 @@ def _require_informative_test(sensitivity: Floats, specificity: Floats) -> None:
     require(sensitivity + specificity > 1, "specificity", advice)
 
 
-@declare(
-    PRIOR,
-    P_IF_TRUE,
-    P_IF_FALSE,
+@declare_evidence(
     results=("posterior",),
-    example=(0.001, 0.95, 0.02),
     native=("{prior}*{p_if_true}/(" + NATIVE_EVIDENCE + ")",),
     undefined=IMPOSSIBLE,
 )
@@ -39,12 +43,7 @@ def bayes_posterior(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Flo
     return rule.posterior(prior, p_if_true, p_if_false)
 
 
-@declare(
-    PRIOR,
-    P_IF_TRUE,
-    P_IF_FALSE,
-    results=("probability",),
-    example=(0.001, 0.95, 0.02),
+@declare_evidence(
     native=(NATIVE_EVIDENCE,),
 )
 def bayes_evidence(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Floats:
@@ -54,16 +53,14 @@ def bayes_evidence(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Floa
 
 @declare(
     Argument("prior", PROBABILITY, "The probability of the condition before testing"),
-    SENSITIVITY,
-    SPECIFICITY,
+    *TEST_ACCURACY,
     Argument("positives", WHOLE, "How many results were positive"),
     Argument("negatives", WHOLE, "How many results were negative", default=0),
     results=("posterior",),
     example=(0.001, 0.95, 0.98, 2),
-    undefined=Undefined(
-        NUM,
+    undefined=(
         "these results are impossible under a prior, sensitivity or specificity of exactly 0 or 1, "
-        "or there are so many of both kinds that rounding would decide between them",
+        "or there are so many of both kinds that rounding would decide between them"
     ),
 )
 def bayes_test(
@@ -127,9 +124,7 @@ def bayes_dutch_book(prices: Floats, outcomes: Floats | None) -> tuple[float, Fl
 @declare(
     Argument("positives", NON_NEGATIVE, "How many of those tested were positive"),
     Argument("tested", NON_NEGATIVE, "How many were tested"),
-    SENSITIVITY,
-    SPECIFICITY,
-    LEVEL,
+    *TEST_ACCURACY,
     results=("median", "lower", "upper"),
     example=(6, 151, 0.964, 0.927),
 )

@@ -1,40 +1,41 @@
 """Events per unit of exposure, such as faults per 1,000 hours: the Gamma distribution."""
 
+from functools import partial
+
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.compare.beats import prob_beats
 from bayes_xl.core.compare.best import best_of_list
 from bayes_xl.core.compare.interval import central_interval
 from bayes_xl.core.families.family import Measure
 from bayes_xl.core.families.gamma import Gamma
-from bayes_xl.functions.catalog.arguments import LEVEL
-from bayes_xl.functions.catalog.comparing import (
+from bayes_xl.functions.catalog.arguments import (
     MARGIN,
     UNBOUNDED_MARGIN,
+    declare,
     declare_best,
-    ill_conditioned,
     measure_of,
 )
-from bayes_xl.functions.catalog.planning import TAIL
-from bayes_xl.functions.declaration import Argument, Distribution, Parametrisation, declare
-from bayes_xl.functions.domains import FUTURE_COUNT, NON_NEGATIVE, POSITIVE, SHAPE, Number
+from bayes_xl.functions.catalog.comparing import ILL_CONDITIONED
+from bayes_xl.functions.declaration import Argument, Parametrisation
+from bayes_xl.functions.domains import FUTURE_COUNT, NON_NEGATIVE, POSITIVE, SHAPE
 from bayes_xl.functions.rules.refusals import require
 
-GAMMA = Parametrisation("Gamma", ("shape", "rate"), Gamma)
-
-
-def _gamma(name: str, subject: str, rates: Number = POSITIVE) -> Distribution:
-    """The two arguments that give `subject`. `name` is a pattern for theirs, such as "{}1"."""
-    shape, rate = map(name.format, GAMMA.parameters)
-    arguments = (
-        Argument(shape, SHAPE, f"Shape of {subject} (in events), or two columns: shape, rate"),
-        Argument(rate, rates, f"Rate of {subject} (in exposure); empty if {shape} holds both"),
-    )
-    return Distribution(GAMMA, arguments)
-
-
-POSTERIOR = _gamma("{}", "the Gamma")
-FIRST, SECOND = _gamma("{}1", "the first Gamma"), _gamma("{}2", "the second Gamma")
+PARAMETERS = (
+    Argument("shape", SHAPE, "Shape (in events)"),
+    Argument("rate", POSITIVE, "Rate (in exposure)"),
+)
+GAMMA = Parametrisation("Gamma", PARAMETERS, Gamma)
+declare_gamma = partial(
+    declare,
+    GAMMA("prior", "prior_{}", "the prior", rate=NON_NEGATIVE),
+    GAMMA("posterior", "{}", "the Gamma"),
+    GAMMA("first", "{}1", "the first Gamma"),
+    GAMMA("second", "{}2", "the second Gamma"),
+    UNBOUNDED_MARGIN,
+    measure_of("first", "second"),
+)
 NATIVE_SHARE = "{rate}/({rate}+{future_exposure})"
+NATIVE_MASS = "BETA.DIST(" + NATIVE_SHARE + ",{shape},{events}+1,FALSE)*" + NATIVE_SHARE
 
 
 def _native_lift(tail: str, rest: str) -> str:
@@ -42,11 +43,10 @@ def _native_lift(tail: str, rest: str) -> str:
     return "{rate2}/{rate1}*" + odds + "-1"
 
 
-@declare(
-    _gamma("prior_{}", "the prior", NON_NEGATIVE),
+@declare_gamma(
     Argument("events", NON_NEGATIVE, "How many events were seen"),
     Argument("exposure", NON_NEGATIVE, "The time, distance or area in which they were seen"),
-    results=GAMMA,
+    returns=GAMMA,
     example=(2, 1, 217, 111),
     native=("{prior_shape}+{events}", "{prior_rate}+{exposure}"),
 )
@@ -64,10 +64,8 @@ def gamma_update(prior: Gamma, events: Floats, exposure: Floats) -> tuple[Floats
     return shape, rate
 
 
-@declare(
-    POSTERIOR,
+@declare_gamma(
     Argument("threshold", NON_NEGATIVE, "The events per unit of exposure to compare with"),
-    results=("probability",),
     example=(219, 112, 2),
     native=("1-GAMMA.DIST({threshold},{shape},1/{rate},TRUE)",),
 )
@@ -76,9 +74,7 @@ def gamma_prob_gt(posterior: Gamma, threshold: Floats) -> Floats:
     return posterior.prob_above(threshold)
 
 
-@declare(
-    POSTERIOR,
-    LEVEL,
+@declare_gamma(
     results=("lower", "upper"),
     example=(219, 112),
     native=(
@@ -91,20 +87,13 @@ def gamma_interval(posterior: Gamma, level: Floats) -> tuple[Floats, Floats]:
     return posterior.central_interval(level)
 
 
-@declare(
-    POSTERIOR,
+@declare_gamma(
     Argument("events", FUTURE_COUNT, "A number of events in the future exposure"),
     Argument("future_exposure", NON_NEGATIVE, "How much more time, distance or area there will be"),
-    TAIL,
-    results=("probability",),
     example=(219, 112, 25, 10, "at least"),
     native={
         "exactly": (
-            "IF({future_exposure}=0,IF({events}=0,1,0),BETA.DIST("
-            + NATIVE_SHARE
-            + ",{shape},{events}+1,FALSE)*"
-            + NATIVE_SHARE
-            + "/({shape}+{events}))",
+            "IF({future_exposure}=0,IF({events}=0,1,0)," + NATIVE_MASS + "/({shape}+{events}))",
         ),
         "at most": ("BETA.DIST(" + NATIVE_SHARE + ",{shape},{events}+1,TRUE)",),
         "at least": (
@@ -121,15 +110,10 @@ def gamma_predict(posterior: Gamma, events: Floats, future_exposure: Floats, tai
     return posterior.prob_of_events(events, future_exposure, tail)
 
 
-@declare(
-    FIRST,
-    SECOND,
-    UNBOUNDED_MARGIN,
-    measure_of("first", "second"),
-    results=("probability",),
+@declare_gamma(
     example=(30.5, 410, 16.5, 395),
     native={"lift": ("BETA.DIST({rate2}/({rate2}+(1+{margin})*{rate1}),{shape2},{shape1},TRUE)",)},
-    undefined=ill_conditioned("events"),
+    undefined=ILL_CONDITIONED.format("events"),
 )
 def gamma_prob_beats(first: Gamma, second: Gamma, margin: Floats, measure: str) -> Floats:
     """The probability that the first rate of events is higher than the second, by more than the
@@ -143,11 +127,7 @@ def gamma_prob_beats(first: Gamma, second: Gamma, margin: Floats, measure: str) 
     return prob_beats(first, second, margin, Measure(measure))
 
 
-@declare(
-    FIRST,
-    SECOND,
-    LEVEL,
-    measure_of("first", "second"),
+@declare_gamma(
     results=("lower", "upper"),
     example=(30.5, 410, 16.5, 395),
     native={
@@ -168,12 +148,7 @@ def gamma_diff_interval(
     return central_interval(first, second, level, Measure(measure))
 
 
-@declare_best(
-    GAMMA,
-    ("shapes", SHAPE, "shape"),
-    ("rates", POSITIVE, "rate"),
-    example=([[30.5], [16.5], [22.5]], [[410], [395], [402]], True),
-)
+@declare_best(GAMMA, example=([[30.5], [16.5], [22.5]], [[410], [395], [402]], True))
 def gamma_best(arms: Gamma, lower_is_better: bool) -> Floats:
     """For each arm, the probability that it has the best rate of events, and the expected loss from
     choosing it.

@@ -1,5 +1,8 @@
 """Means, such as revenue per visitor: Student's t, or a Normal where the spread is known."""
 
+from dataclasses import replace
+from functools import partial
+
 from bayes_xl.core import conjugates
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.compare.beats import prob_beats
@@ -8,33 +11,32 @@ from bayes_xl.core.compare.interval import central_interval
 from bayes_xl.core.families.family import Measure
 from bayes_xl.core.families.student_t import StudentT
 from bayes_xl.core.limits import LARGEST_SHAPE
-from bayes_xl.functions.catalog.arguments import LEVEL
-from bayes_xl.functions.catalog.comparing import UNBOUNDED_MARGIN, declare_best, measure_of
-from bayes_xl.functions.declaration import Argument, Distribution, Parametrisation, declare
+from bayes_xl.functions.catalog.arguments import UNBOUNDED_MARGIN, declare, declare_best, measure_of
+from bayes_xl.functions.declaration import Argument, Parametrisation
 from bayes_xl.functions.domains import LARGEST, NON_NEGATIVE, POSITIVE, REAL, Number
 from bayes_xl.functions.rules.refusals import require
 
-MEAN = Parametrisation("Mean", ("mean", "sd", "size"), StudentT.of_sample)
 SD = Number(1e-300, LARGEST, "above 0 (at least 1e-300)")  # so that its scale keeps every digit
 SIZE = Number(2, LARGEST_SHAPE, "from 2 to 1e12")
 # With a size of 2 the posterior has no mean, and so no expected loss.
 ARM_SIZE = Number(3, LARGEST_SHAPE, "from 3 to 1e12")
-
-
-def _sample(name: str, subject: str, family: Parametrisation = MEAN) -> Distribution:
-    """The three arguments that sum up `subject`. `name` is a pattern for theirs, such as "{}1"."""
-    mean, sd, size = map(name.format, MEAN.parameters)
-    arguments = (
-        Argument(mean, REAL, f"The AVERAGE of {subject}, or three columns: mean, sd and size"),
-        Argument(sd, SD, f"Its STDEV.S; empty if {mean} holds all three"),
-        Argument(size, SIZE, f"Its COUNT; empty if {mean} holds all three"),
-    )
-    return Distribution(family, arguments)
-
-
-SAMPLE = _sample("{}", "the sample")
-FIRST, SECOND = _sample("{}1", "the first sample"), _sample("{}2", "the second sample")
-AS_GIVEN = Parametrisation(MEAN.name, MEAN.parameters, lambda *statistics: statistics)
+STATISTICS = (
+    Argument("mean", REAL, "The AVERAGE"),
+    Argument("sd", SD, "The STDEV.S"),
+    Argument("size", SIZE, "The COUNT"),
+)
+SAMPLE = Parametrisation("Mean", STATISTICS)
+MEAN = replace(SAMPLE, make=StudentT.of_sample)
+NORMAL = Parametrisation("Normal", STATISTICS[:2])
+declare_mean = partial(
+    declare,
+    MEAN("sample", "{}", "the sample"),
+    MEAN("first", "{}1", "the first sample"),
+    MEAN("second", "{}2", "the second sample"),
+    UNBOUNDED_MARGIN,
+    measure_of("mean1", "mean2"),
+)
+TWO_SAMPLES = 4.62, 21.3, 9800, 4.11, 19.8, 9750
 
 # T.DIST and T.INV would round a fractional size down, so these go through the Beta.
 NATIVE_SQUARE = "({mean}-{threshold})^2*{size}"
@@ -44,9 +46,9 @@ NATIVE_PRECISION = "(1/{prior_sd}^2+{sample_size}/{data_sd}^2)"
 
 
 @declare(
-    _sample("prior_{}", "the earlier sample", AS_GIVEN),
-    _sample("{}", "the new sample", AS_GIVEN),
-    results=MEAN,
+    SAMPLE("prior", "prior_{}", "the earlier sample"),
+    SAMPLE("sample", "{}", "the new sample"),
+    returns=MEAN,
     example=(52, 11, 20, 47.5, 9, 60),
     native=(
         "({prior_mean}*{prior_size}+{mean}*{size})/" + NATIVE_SIZE,
@@ -66,10 +68,8 @@ def mean_update(prior: conjugates.Sample, sample: conjugates.Sample) -> conjugat
     return mean, sd, size
 
 
-@declare(
-    SAMPLE,
+@declare_mean(
     Argument("threshold", REAL, "The value to compare with"),
-    results=("probability",),
     example=(47.5, 9, 60, 45),
     native=(
         "0.5+SIGN({mean}-{threshold})/2*BETA.DIST("
@@ -85,9 +85,7 @@ def mean_prob_gt(sample: StudentT, threshold: Floats) -> Floats:
     return sample.prob_above(threshold)
 
 
-@declare(
-    SAMPLE,
-    LEVEL,
+@declare_mean(
     results=("lower", "upper"),
     example=(47.5, 9, 60),
     native=("{mean}-" + NATIVE_HALF_WIDTH, "{mean}+" + NATIVE_HALF_WIDTH),
@@ -97,14 +95,7 @@ def mean_interval(sample: StudentT, level: Floats) -> tuple[Floats, Floats]:
     return sample.central_interval(level)
 
 
-@declare(
-    FIRST,
-    SECOND,
-    UNBOUNDED_MARGIN,
-    measure_of("mean1", "mean2"),
-    results=("probability",),
-    example=(4.62, 21.3, 9800, 4.11, 19.8, 9750),
-)
+@declare_mean(example=TWO_SAMPLES)
 def mean_prob_beats(first: StudentT, second: StudentT, margin: Floats, measure: str) -> Floats:
     """The probability that the first true mean is higher than the second, by more than the margin.
 
@@ -116,14 +107,7 @@ def mean_prob_beats(first: StudentT, second: StudentT, margin: Floats, measure: 
     return prob_beats(first, second, margin, Measure(measure))
 
 
-@declare(
-    FIRST,
-    SECOND,
-    LEVEL,
-    measure_of("mean1", "mean2"),
-    results=("lower", "upper"),
-    example=(4.62, 21.3, 9800, 4.11, 19.8, 9750),
-)
+@declare_mean(results=("lower", "upper"), example=TWO_SAMPLES)
 def mean_diff_interval(
     first: StudentT, second: StudentT, level: Floats, measure: str
 ) -> tuple[Floats, Floats]:
@@ -141,9 +125,7 @@ def mean_diff_interval(
 
 @declare_best(
     MEAN,
-    ("means", REAL, "AVERAGE"),
-    ("sds", SD, "STDEV.S"),
-    ("sizes", ARM_SIZE, "COUNT"),
+    size=ARM_SIZE,
     example=([[4.11], [4.62], [4.35]], [[19.8], [21.3], [20.4]], [[9750], [9800], [9900]]),
 )
 def mean_best(arms: StudentT, lower_is_better: bool) -> Floats:
@@ -162,7 +144,7 @@ def mean_best(arms: StudentT, lower_is_better: bool) -> Floats:
     Argument("sample_mean", REAL, "The mean of the measurements"),
     Argument("data_sd", POSITIVE, "The known standard deviation of one measurement"),
     Argument("sample_size", NON_NEGATIVE, "How many measurements there were"),
-    results=Parametrisation("Normal", ("mean", "sd"), AS_GIVEN.make),
+    returns=NORMAL,
     example=(170, 10, 175, 8, 16),
     native=(
         "({prior_mean}/{prior_sd}^2+{sample_mean}*{sample_size}/{data_sd}^2)/" + NATIVE_PRECISION,

@@ -1,24 +1,17 @@
 """One rate: the posterior, and its probabilities, quantiles, credible intervals and density."""
 
+import numpy as np
+
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.rate.distribution import TRANSFORMS, density, prob_above, prob_below, quantile
 from bayes_xl.core.rate.highest_density import LEAST_LEVEL
 from bayes_xl.core.rate.summary import INTERVALS, mean, median, mode, standard_deviation
 from bayes_xl.core.rate.update import rule_of_succession, update
-from bayes_xl.functions.catalog.arguments import (
-    BETA,
-    LEVEL,
-    POSTERIOR,
-    PRIOR,
-    SUCCESSES,
-    THRESHOLD,
-    TRIALS,
-    require_within_trials,
-)
-from bayes_xl.functions.declaration import Argument, declare
+from bayes_xl.functions.catalog.arguments import BETA, declare
+from bayes_xl.functions.declaration import Argument
 from bayes_xl.functions.domains import POSITIVE, PROBABILITY, REAL, Choice
-from bayes_xl.functions.rules.refusals import NA, NUM, Undefined, require
+from bayes_xl.functions.rules.refusals import NA, require
 
 NATIVE_SIZE = "({alpha}+{beta})"
 
@@ -28,11 +21,8 @@ def _native_quantile(probability: str) -> str:
 
 
 @declare(
-    SUCCESSES,
-    TRIALS,
     Argument("prior_successes", POSITIVE, "The successes that the prior is worth", default=1),
     Argument("prior_trials", POSITIVE, "The trials that the prior is worth", default=2),
-    results=("probability",),
     example=(7, 7),
     native=("({successes}+{prior_successes})/({trials}+{prior_trials})",),
 )
@@ -43,19 +33,15 @@ def laplace_rule(
 
     It is (successes + prior_successes) / (trials + prior_trials). The defaults are a uniform prior.
     """
-    require_within_trials(successes, trials)
     require(prior_successes < prior_trials, "prior_successes", "it must be below prior_trials")
     return rule_of_succession(successes, trials, prior_successes, prior_trials)
 
 
 @declare(
-    PRIOR,
-    SUCCESSES,
-    TRIALS,
-    results=BETA,
+    returns=BETA,
     example=(1, 1, 12, 15),
     native=("{prior_alpha}+{successes}", "{prior_beta}+({trials}-{successes})"),
-    undefined=Undefined(NUM, "the data are too far from the components to weigh them exactly"),
+    undefined="the data are too far from the components to weigh them exactly",
 )
 def beta_update(prior: Mixture, successes: Floats, trials: Floats) -> Mixture:
     """The alpha and beta of the posterior, after some successes in some trials.
@@ -63,14 +49,10 @@ def beta_update(prior: Mixture, successes: Floats, trials: Floats) -> Mixture:
     For a mixture and one count, it gives a row of alpha, beta and weight for each component.
     Either result can stand for alpha in another function, with beta left empty.
     """
-    require_within_trials(successes, trials)
     return update(prior, successes, trials)
 
 
 @declare(
-    POSTERIOR,
-    THRESHOLD,
-    results=("probability",),
     example=(13, 4, 0.5),
     # The mirror image keeps a small tail's digits, but would round a tiny threshold away.
     native=(
@@ -78,25 +60,21 @@ def beta_update(prior: Mixture, successes: Floats, trials: Floats) -> Mixture:
         "BETA.DIST(1-{threshold},{beta},{alpha},TRUE))",
     ),
 )
-def beta_prob_gt(mixture: Mixture, threshold: Floats) -> Floats:
+def beta_prob_gt(posterior: Mixture, threshold: Floats) -> Floats:
     """The probability that the rate is above a threshold."""
-    return prob_above(mixture, threshold)
+    return prob_above(posterior, threshold)
 
 
 @declare(
-    POSTERIOR,
-    THRESHOLD,
-    results=("probability",),
     example=(1, 26, 0.05),
     native=("BETA.DIST({threshold},{alpha},{beta},TRUE)",),
 )
-def beta_prob_lt(mixture: Mixture, threshold: Floats) -> Floats:
+def beta_prob_lt(posterior: Mixture, threshold: Floats) -> Floats:
     """The probability that the rate is below a threshold."""
-    return prob_below(mixture, threshold)
+    return prob_below(posterior, threshold)
 
 
 @declare(
-    POSTERIOR,
     Argument("probability", PROBABILITY, "The probability that the rate is below the result"),
     results=("rate",),
     example=(13, 4, 0.05),
@@ -106,14 +84,12 @@ def beta_prob_lt(mixture: Mixture, threshold: Floats) -> Floats:
         + ")",
     ),
 )
-def beta_quantile(mixture: Mixture, probability: Floats) -> Floats:
+def beta_quantile(posterior: Mixture, probability: Floats) -> Floats:
     """The rate that has a given probability below it."""
-    return quantile(mixture, probability)
+    return quantile(posterior, probability)
 
 
 @declare(
-    POSTERIOR,
-    LEVEL,
     Argument(
         "kind",
         Choice(tuple(INTERVALS)),
@@ -127,9 +103,8 @@ def beta_quantile(mixture: Mixture, probability: Floats) -> Floats:
         "upper": ("0", _native_quantile("{level}")),
         "lower": (_native_quantile("1-{level}"), "1"),
     },
-    undefined=Undefined(NA, 'several intervals are equally short: use the kind "central"'),
 )
-def beta_interval(mixture: Mixture, level: Floats, kind: str) -> tuple[Floats, Floats]:
+def beta_interval(posterior: Mixture, level: Floats, kind: str) -> tuple[Floats, Floats]:
     """The lower and upper ends of a credible interval for the rate.
 
     "central" leaves the same probability on both sides. "upper" runs from 0 to a bound, and
@@ -137,14 +112,17 @@ def beta_interval(mixture: Mixture, level: Floats, kind: str) -> tuple[Floats, F
     several peaks. For a flat density that is the central one, and any other tie gives #N/A. The
     "hdi" of a mixture needs a level of at least 0.0001.
     """
-    if kind == "hdi" and not mixture.is_single:
+    if kind == "hdi" and not posterior.is_single:
         advice = f"the hdi of a mixture needs a level of at least {LEAST_LEVEL}"
         require(level >= LEAST_LEVEL, "level", advice)
-    return INTERVALS[kind](mixture, level)
+    lower, upper = INTERVALS[kind](posterior, level)
+    if kind == "hdi":
+        advice = 'several intervals are equally short: use the kind "central"'
+        require(~np.isnan(lower), "", advice, NA)
+    return lower, upper
 
 
 @declare(
-    POSTERIOR,
     results=("mean", "median", "mode", "sd"),
     example=(13, 4),
     native=(
@@ -154,19 +132,18 @@ def beta_interval(mixture: Mixture, level: Floats, kind: str) -> tuple[Floats, F
         "IF(OR(MAX({alpha},{beta})<1,{alpha}={beta}),NA(),IF({alpha}<{beta},0,1)))",
         "SQRT({alpha}*{beta}/({alpha}+{beta}+1))/" + NATIVE_SIZE,
     ),
-    undefined=Undefined(NA, "there is no mode, since the density has no single highest point"),
+    missing="there is no mode, since the density has no single highest point",
 )
-def beta_summary(mixture: Mixture) -> tuple[Floats, Floats, Floats, Floats]:
+def beta_summary(posterior: Mixture) -> tuple[Floats, Floats, Floats, Floats]:
     """The mean, median, mode and standard deviation of the rate.
 
     The mode is #N/A where the density has no single highest point: it is flat, it is infinite at
     both 0 and 1, or a mixture has two peaks of one height.
     """
-    return mean(mixture), median(mixture), mode(mixture), standard_deviation(mixture)
+    return mean(posterior), median(posterior), mode(posterior), standard_deviation(posterior)
 
 
 @declare(
-    POSTERIOR,
     Argument("x", REAL, "Where to take the density: a rate, or its transform"),
     Argument(
         "transform",
@@ -183,9 +160,9 @@ def beta_summary(mixture: Mixture) -> tuple[Floats, Floats, Floats, Floats]:
         "log": ("BETA.DIST(EXP({x}),{alpha},{beta},FALSE)*EXP({x})",),
         "inverse": ("BETA.DIST(1/{x},{alpha},{beta},FALSE)/{x}^2",),
     },
-    undefined=Undefined(NUM, "the density is infinite there: move x a little inside its range"),
+    undefined="the density is infinite there: move x a little inside its range",
 )
-def beta_pdf(mixture: Mixture, x: Floats, transform: str) -> Floats:
+def beta_pdf(posterior: Mixture, x: Floats, transform: str) -> Floats:
     """The probability density of the rate at x, or that of its odds, logit, log or inverse.
 
     With r the rate, these are r / (1 - r), the natural log of that, the natural log of r, and
@@ -194,4 +171,4 @@ def beta_pdf(mixture: Mixture, x: Floats, transform: str) -> Floats:
     scale = TRANSFORMS[transform]
     require(x >= scale.lowest, "x", f"the {transform} cannot be below {scale.lowest}")
     require(x <= scale.highest, "x", f"the {transform} cannot be above {scale.highest}")
-    return density(mixture, x, scale)
+    return density(posterior, x, scale)

@@ -16,25 +16,12 @@ from bayes_xl.core.planning.prediction import (
 from bayes_xl.core.planning.sample_size import LARGEST_SAMPLE, most_defects, sample_size
 from bayes_xl.core.planning.single_arm import prob_success
 from bayes_xl.core.rate.update import update
-from bayes_xl.functions.catalog.arguments import (
-    CONFIDENCE,
-    LEVEL,
-    LOWER_IS_BETTER,
-    POSTERIOR,
-    PRIOR,
-    SUCCESSES,
-    THRESHOLD,
-    TRIALS,
-    require_within_trials,
-)
-from bayes_xl.functions.declaration import Argument, declare
+from bayes_xl.functions.catalog.arguments import SUCCESSES, THRESHOLD, TRIALS, declare
+from bayes_xl.functions.declaration import Argument
 from bayes_xl.functions.domains import FUTURE_COUNT, WHOLE, Choice, Number
 from bayes_xl.functions.rules.refusals import NA, require
 
 TAILS = {"exactly": prob_exactly, "at most": prob_at_most, "at least": prob_at_least}
-TAIL = Argument(
-    "tail", Choice(tuple(TAILS)), '"exactly", "at most" or "at least"', default="exactly"
-)
 FUTURE_TRIALS = Argument("future_trials", FUTURE_COUNT, "How many more trials there will be")
 KIND = Argument(
     "kind",
@@ -49,40 +36,35 @@ def require_exceedable(confidence: Floats) -> None:
 
 
 @declare(
-    POSTERIOR,
     Argument("successes", FUTURE_COUNT, "A number of successes in the future trials"),
     FUTURE_TRIALS,
-    TAIL,
-    results=("probability",),
     example=(13, 4, 15, 20, "at least"),
 )
-def beta_predict(mixture: Mixture, successes: Floats, future_trials: Floats, tail: str) -> Floats:
+def beta_predict(posterior: Mixture, successes: Floats, future_trials: Floats, tail: str) -> Floats:
     """The probability of exactly, at most or at least that many successes in future trials.
 
     This is the Beta-binomial distribution. Unlike BINOM.DIST, it allows for the rate being unknown.
     """
     require(successes <= future_trials, "successes", "it cannot exceed the future trials")
-    return TAILS[tail](mixture, successes, future_trials)
+    return TAILS[tail](posterior, successes, future_trials)
 
 
-@declare(POSTERIOR, FUTURE_TRIALS, LEVEL, KIND, results=("lower", "upper"), example=(13, 4, 100))
+@declare(FUTURE_TRIALS, KIND, results=("lower", "upper"), example=(13, 4, 100))
 def beta_predict_interval(
-    mixture: Mixture, future_trials: Floats, level: Floats, kind: str
+    posterior: Mixture, future_trials: Floats, level: Floats, kind: str
 ) -> Floats:
     """The range of the number of successes to expect in future trials.
 
     Each end is the smallest count whose cumulative probability reaches its target, such as 2.5%
     and 97.5%. So the range, with both its ends, holds at least the level.
     """
-    return count_interval(mixture, future_trials, level, kind)
+    return count_interval(posterior, future_trials, level, kind)
 
 
 @declare(
-    PRIOR,
     replace(SUCCESSES, domain=WHOLE),
     replace(TRIALS, domain=WHOLE),
     Argument("population", FUTURE_COUNT, "How many items there are, the sampled ones included"),
-    LEVEL,
     KIND,
     results=("lower", "upper"),
     example=(1, 1, 0, 25, 500, 0.95, "upper"),
@@ -95,16 +77,13 @@ def beta_population(
 
     The total is the successes seen, plus those that BETA_PREDICT_INTERVAL expects among the rest.
     """
-    require_within_trials(successes, trials)
     require(trials <= population, "trials", "the sample cannot exceed the population")
     posterior = update(prior, successes, trials)
     return successes + count_interval(posterior, population - trials, level, kind)
 
 
 @declare(
-    PRIOR,
     replace(THRESHOLD, help="The defect rate to stay below"),
-    CONFIDENCE,
     Argument("defects", WHOLE, "How many defects the inspection may find", default=0),
     Argument(
         "population",
@@ -139,17 +118,9 @@ def beta_sample_size(
     return size
 
 
-@declare(
-    POSTERIOR,
-    FUTURE_TRIALS,
-    THRESHOLD,
-    CONFIDENCE,
-    LOWER_IS_BETTER,
-    results=("probability",),
-    example=(16.6, 7.4, 17, 0.6, 0.9),
-)
+@declare(FUTURE_TRIALS, example=(16.6, 7.4, 17, 0.6, 0.9))
 def beta_interim(
-    mixture: Mixture,
+    posterior: Mixture,
     future_trials: Floats,
     threshold: Floats,
     confidence: Floats,
@@ -162,4 +133,4 @@ def beta_interim(
     results so far. A small chance is a reason to stop early.
     """
     require_exceedable(confidence)
-    return prob_success(mixture, future_trials, threshold, confidence, lower_is_better)
+    return prob_success(posterior, future_trials, threshold, confidence, lower_is_better)

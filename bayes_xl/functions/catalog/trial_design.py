@@ -9,10 +9,10 @@ from bayes_xl.core.families.family import Measure
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.planning.single_arm import boundaries, operating_characteristics
 from bayes_xl.core.planning.two_arm import TrialArm, comparisons_needed, prob_trial_succeeds
-from bayes_xl.functions.catalog.arguments import CONFIDENCE, PRIOR, THRESHOLD, beta_arguments
-from bayes_xl.functions.catalog.comparing import FIRST, MARGIN, MEASURE, SECOND, require_possible
+from bayes_xl.functions.catalog.arguments import BETA, CONFIDENCE, THRESHOLD, declare
+from bayes_xl.functions.catalog.comparing import require_possible
 from bayes_xl.functions.catalog.planning import require_exceedable
-from bayes_xl.functions.declaration import Argument, Takes, declare
+from bayes_xl.functions.declaration import Argument, Takes
 from bayes_xl.functions.domains import LARGEST, PROBABILITY, WHOLE, Number
 from bayes_xl.functions.rules.refusals import require
 
@@ -34,10 +34,8 @@ def _require_rising(looks: Floats) -> None:
 
 
 @declare(
-    PRIOR,
     LOOKS,
     replace(THRESHOLD, help="The rate to beat"),
-    CONFIDENCE,
     Argument("futility", PROBABILITY, "Stop if the chance of success is below this", default=0.1),
     Argument("efficacy", PROBABILITY, "Succeed early if that chance is above this", default=1),
     entry_results=("stop at", "succeed at"),
@@ -113,16 +111,13 @@ def _prob_success(
 
 
 @declare(
-    beta_arguments("prior_alpha1", "prior_beta1", "the first arm's prior"),
-    beta_arguments("prior_alpha2", "prior_beta2", "the second arm's prior"),
+    BETA("first", "prior_{}1", "the first arm's prior"),
+    BETA("second", "prior_{}2", "the second arm's prior"),
     Argument("trials1", ARM_SIZE, "The first arm's sample size"),
     Argument("trials2", ARM_SIZE, "The second arm's sample size"),
     Argument("rate1", PROBABILITY, "The first arm's true rate"),
     Argument("rate2", PROBABILITY, "The second arm's true rate"),
     ONE_SIDED,
-    MARGIN,
-    MEASURE,
-    results=("probability",),
     example=(1, 1, 4, 16, 40, 20, 0.5, 0.2),
 )
 def beta_ab_power(
@@ -147,14 +142,9 @@ def beta_ab_power(
 
 
 @declare(
-    FIRST,
-    SECOND,
     Argument("future_trials1", ARM_SIZE, "How many more trials the first arm will have"),
     Argument("future_trials2", ARM_SIZE, "How many more trials the second arm will have"),
     ONE_SIDED,
-    MARGIN,
-    MEASURE,
-    results=("probability",),
     example=(13, 9, 7, 15, 20, 20),
 )
 def beta_ab_interim(

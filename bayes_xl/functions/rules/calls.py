@@ -10,12 +10,11 @@ from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.functions.catalog.support import record
 from bayes_xl.functions.declaration import Distribution, Function
 from bayes_xl.functions.registry import FUNCTIONS
-from bayes_xl.functions.rules.grids import evaluate_grid
+from bayes_xl.functions.rules.grids import Grid, Result, Results
 from bayes_xl.functions.rules.lists import evaluate_list, read_mixture
 from bayes_xl.functions.rules.ranges import RANGE_TYPES, Range, content, drop_trailing_blanks
-from bayes_xl.functions.rules.refusals import VALUE, ConditionFailed, Refusal, Refused
-from bayes_xl.functions.rules.results import Result, Results, result_arrays
-from bayes_xl.functions.rules.validation import check_cell, is_option, option
+from bayes_xl.functions.rules.refusals import VALUE, ConditionFailed, Refusal
+from bayes_xl.functions.rules.validation import check_cell
 
 FAMILY_NAMES = {function.returns.name for function in FUNCTIONS.values() if function.returns}
 
@@ -35,7 +34,7 @@ def call(name: str, *cells: Any, recorded: bool = True) -> Result:
     try:
         if len(cells) > len(function.arguments):
             reason = f"{name} takes {len(function.arguments)} arguments, not {len(cells)}"
-            raise Refused(Refusal(VALUE, "all", float(len(cells)), reason))
+            raise Refusal(VALUE, "all", float(len(cells)), reason)
         if not function.arguments:
             result: Result = function.compute()
             return result
@@ -46,9 +45,9 @@ def call(name: str, *cells: Any, recorded: bool = True) -> Result:
         lists = {name: ranges.pop(name) for name in function.lists}
         ranges = drop_trailing_blanks(lists) | drop_trailing_blanks(ranges)
         results = evaluate(function, ranges, mixtures)
-    except Refused as refused:
-        record(name, [refused.refusal] if recorded else [])
-        return refused.refusal.error
+    except Refusal as refusal:
+        record(name, [refusal] if recorded else [])
+        return refusal.error
     record(name, results.refusals if recorded else [])
     return results.as_cells()
 
@@ -64,15 +63,12 @@ def evaluate_scalars(function: Function, cells: tuple[Any, ...]) -> list[float] 
         value, fault = check_cell(argument, content(cell))
         if fault:
             return None
-        inputs[argument.name] = (
-            option(argument, value) if is_option(argument) else np.array([value], float)
-        )
+        inputs[argument.name] = argument.domain.as_input(np.array([value], float))
     try:
         with np.errstate(all="ignore"):
-            results = result_arrays(function.compute(*function.bind(inputs)))
+            values = [float(result[0]) for result in function.run(inputs)]
     except ConditionFailed:
         return None
-    values = [float(result[0]) for result in results]
     return values if all(map(math.isfinite, values)) else None
 
 
@@ -80,7 +76,7 @@ def unpack_distributions(function: Function, ranges: dict[str, Range]) -> dict[s
     """Read each distribution that is given as one range, with its other arguments left empty.
 
     A column for each parameter takes that argument's place in `ranges`. A mixture is taken out of
-    `ranges`, and returned under its first argument's name.
+    `ranges`, and returned under its own name.
     """
     mixtures = {}
     for distribution in function.distributions:
@@ -93,7 +89,7 @@ def unpack_distributions(function: Function, ranges: dict[str, Range]) -> dict[s
             for name, column in zip(names, cells.columns(), strict=True):
                 ranges[name] = column.transposed() if on_its_side else column
         elif cells.shape[1] == len(names) + 1 and distribution.family.mixes:
-            mixtures[first] = read_mixture(function, distribution, cells)
+            mixtures[distribution.name] = read_mixture(function, distribution, cells)
             for name in names:
                 del ranges[name]
     return mixtures
@@ -110,13 +106,13 @@ def _turned_upright(distribution: Distribution, cells: Range) -> Range | None:
         reason = (
             f"{name} holds a {other} distribution, which a {family.upper()}_ function cannot take"
         )
-        raise Refused(Refusal(VALUE, name, other, reason))
+        raise Refusal(VALUE, name, other, reason)
     return cells[:-1].transposed() if labels else None
 
 
 def evaluate(function: Function, ranges: dict[str, Range], mixtures: dict[str, Mixture]) -> Results:
-    """The results of a call. Raises Refused if the whole call is one error."""
+    """The results of a call. Raises Refusal if the whole call is one error."""
     with np.errstate(all="ignore"):
         if function.takes_lists:
             return evaluate_list(function, ranges, mixtures)
-        return evaluate_grid(function, ranges, mixtures, {})
+        return Grid(function, ranges, mixtures, {}).evaluate()

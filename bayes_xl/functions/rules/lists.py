@@ -7,14 +7,11 @@ import numpy as np
 
 from bayes_xl.core.arrays import Bools
 from bayes_xl.core.families.mixture import Mixture
-from bayes_xl.functions.declaration import Argument, Distribution, Function, Takes
-from bayes_xl.functions.domains import NON_NEGATIVE
-from bayes_xl.functions.rules.grids import evaluate_grid
+from bayes_xl.functions.declaration import WEIGHT, Argument, Distribution, Function, Takes
+from bayes_xl.functions.rules.grids import Grid, Results
 from bayes_xl.functions.rules.ranges import Range, refuse_sizes
-from bayes_xl.functions.rules.refusals import NA, NUM, OVERFLOW, ConditionFailed, Refusal, Refused
-from bayes_xl.functions.rules.results import Results, result_arrays
-from bayes_xl.functions.rules.validation import CheckedRange, Fault, is_option, option
-from bayes_xl.limits import ROWS
+from bayes_xl.functions.rules.refusals import NA, NUM, OVERFLOW, ConditionFailed, Refusal
+from bayes_xl.functions.rules.validation import CheckedRange, Fault
 
 MOST_COMPONENTS = 100
 NUMBER_AS_TEXT = re.compile(r"[-+]?[.,]?\d[\d.,'\s]*([eE][-+]?\d+)?%?")
@@ -34,23 +31,23 @@ class Entries:
         longest = max(self.count, *(source.values.shape[1] for source in checked))
         if longest > most:
             reason = f"the list in {self.name} is {longest:,} long: the most is {most:,}"
-            raise Refused(Refusal(NUM, self.name, float(longest), reason))
+            raise Refusal(NUM, self.name, float(longest), reason)
         if not self.count:
-            raise Refused(Refusal(NA, self.name, "blank", f"{self.name} holds no numbers"))
+            raise Refusal(NA, self.name, "blank", f"{self.name} holds no numbers")
         self._refuse_worst_fault()
 
     def of_kept(self, table: Any) -> Any:
         """A range's values or faults, with a row for each entry that counts."""
         return table[self.kept] if len(table) > 1 else table.repeat(self.count, axis=0)
 
-    def refuse(self, failed: ConditionFailed) -> Refused:
+    def refuse(self, failed: ConditionFailed) -> Refusal:
         """Refuse the list, naming the first entry that fails if the condition is about entries."""
         source = next((r for r in self.checked if r.argument.name == failed.argument), None)
         if source and (failed.met.shape == (self.count,) or source.argument.takes is Takes.EACH):
             row = self._row(source, int(failed.met.argmin()))
-            return Refused(source.refuse(row, 0, failed.advice, failed.error))
+            return source.refuse(row, 0, failed.advice, failed.error)
         name = failed.argument or self.name
-        return Refused(Refusal(failed.error, name, "a list", f"{name}: {failed.advice}"))
+        return Refusal(failed.error, name, "a list", f"{name}: {failed.advice}")
 
     def _find_kept(self) -> tuple[Bools, int | None]:
         """Which entries count, and which one is the header, if any."""
@@ -70,7 +67,7 @@ class Entries:
         source, faults = max(by_range, key=lambda each: each[1].max())
         if faults.any():
             entry, column = divmod(int(faults.argmax()), faults.shape[1])
-            raise Refused(source.refuse_fault(self._row(source, entry), column))
+            raise source.refuse_fault(self._row(source, entry), column)
 
 
 def _is_heading(source: CheckedRange, row: int) -> bool:
@@ -85,13 +82,12 @@ def read_mixture(function: Function, distribution: Distribution, cells: Range) -
     name = distribution.names[0]
     if name in function.lists:
         raise refuse_sizes({name: cells}, "give two columns, since an arm is one Beta")
-    weight = Argument("weight", NON_NEGATIVE, "")
-    checked = list(map(CheckedRange.of, (*distribution.arguments, weight), cells.columns()))
+    checked = list(map(CheckedRange.of, (*distribution.arguments, WEIGHT), cells.columns()))
     entries = Entries(checked, MOST_COMPONENTS)
     alphas, betas, weights = (entries.of_kept(source.values) for source in checked)
     if not weights.any():
         reason = f"the weights in {name} are all 0: one must be above 0"
-        raise Refused(Refusal(NUM, "weight", 0.0, reason))
+        raise Refusal(NUM, "weight", 0.0, reason)
     weights = weights / weights.max()  # so that their sum cannot overflow
     return Mixture(alphas, betas, weights / weights.sum())
 
@@ -108,14 +104,13 @@ def evaluate_list(
     checked = list(map(CheckedRange.of, lists, aligned))
     if not is_grid:
         checked += [_single(a, others[a.name]) for a in function.arguments if a.name in others]
-    entries = Entries(checked, function.most_entries or ROWS)
+    entries = Entries(checked, function.most_entries)
     inputs = {source.argument.name: _input(source, entries) for source in checked}
     try:
         if is_grid:
-            return evaluate_grid(function, others, mixtures, inputs)
+            return Grid(function, others, mixtures, inputs).evaluate()
         shared = {name: mixture.repeated(1) for name, mixture in mixtures.items()}
-        computed = function.compute(*function.bind(inputs | shared))
-        results = result_arrays(computed, function.returns_mixture)
+        results = function.run(inputs | shared, function.returns_mixture)
     except ConditionFailed as failed:
         raise entries.refuse(failed) from None
     return _lay_out(function, results, entries, in_a_row)
@@ -150,22 +145,18 @@ def _single(argument: Argument, cells: Range) -> CheckedRange:
 def _input(source: CheckedRange, entries: Entries) -> Any:
     """What the computation gets: an option, one number, a list, or a row for each entry."""
     if source.argument.takes is Takes.EACH:
-        value = source.values[0]
-        return option(source.argument, value[0]) if is_option(source.argument) else value
+        return source.argument.domain.as_input(source.values[0])
     values = entries.of_kept(source.values)
     return values[:, 0] if source.argument.takes is Takes.LIST else values
 
 
-def _lay_out(
-    function: Function, results: tuple[Any, ...], entries: Entries, in_a_row: bool
-) -> Results:
+def _lay_out(function: Function, results: list[Any], entries: Entries, in_a_row: bool) -> Results:
     refusals = []
-    for result in results:
-        if not np.isfinite(result).all():
-            error, reason = OVERFLOW if np.isinf(result).any() else function.undefined
-            refusals = [Refusal(error, entries.name, "a list", reason)]
-            if error != NA or not function.entry_results:
-                raise Refused(refusals[0])
+    if not np.isfinite(flat := np.hstack(results)).all():
+        error, reason = OVERFLOW if np.isinf(flat).any() else function.nan_cause
+        refusals.append(Refusal(error, entries.name, "a list", reason))
+        if error != NA:
+            raise refusals[0]
     if not function.entry_results:  # a row, or for a mixture a row for each component
         values = list(np.reshape(results, (len(function.results), -1, 1)))
         return Results(values, [], [], side_by_side=True)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bayes_xl.core.arrays import Bools, Floats
 from bayes_xl.functions.domains import LARGEST
-from bayes_xl.functions.rules.refusals import ERROR_CODES, VALUE, Refusal, Refused
+from bayes_xl.functions.rules.refusals import ERROR_CODES, VALUE, Refusal
 
 RANGE_TYPES = (list, tuple, np.ndarray)
 # COM passes an error value as this negative int.
@@ -66,7 +66,7 @@ class Range:
             flat = _flatten(cells, width)
         except (TypeError, ValueError):
             reason = f"the rows of {name} differ in length"
-            raise Refused(Refusal(VALUE, name, "a range", reason)) from None
+            raise Refusal(VALUE, name, "a range", reason) from None
         return cls.from_cells(flat, width) if flat else cls.from_cells([None], width=1)
 
     @classmethod
@@ -157,10 +157,8 @@ def drop_trailing_blanks(ranges: dict[str, Range]) -> dict[str, Range]:
     return {name: cells[:height] for name, cells in ranges.items()}
 
 
-def refuse_sizes(ranges: dict[str, Range], advice: str) -> Refused:
+def refuse_sizes(ranges: dict[str, Range], advice: str) -> Refusal:
     """The refusal of ranges whose sizes do not go together."""
     sizes = {name: "{} by {}".format(*r.shape) for name, r in ranges.items() if not r.is_single}
     listing = ", ".join(f"{name} is {size}" for name, size in sizes.items())
-    return Refused(
-        Refusal(VALUE, ", ".join(sizes), ", ".join(sizes.values()), f"{listing}: {advice}")
-    )
+    return Refusal(VALUE, ", ".join(sizes), ", ".join(sizes.values()), f"{listing}: {advice}")

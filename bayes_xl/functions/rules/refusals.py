@@ -1,6 +1,6 @@
 """Spreadsheet errors, and the reasons behind them."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -27,20 +27,13 @@ ERROR_CODES = {
     "#BUSY!": 2051,
 }
 
-
-class Undefined(NamedTuple):
-    """The error and the reason for a result that fails through no single argument."""
-
-    error: str
-    reason: str
+INEXACT = "these values are too extreme for an answer to the promised accuracy"
+OVERFLOW = NUM, "the result is too large for a cell to hold"
 
 
-INEXACT = Undefined(NUM, "these values are too extreme for an answer to the promised accuracy")
-OVERFLOW = Undefined(NUM, "the result is too large for a cell to hold")
-
-
-class Refusal(NamedTuple):
-    """Why a result is an error, in an analyst's words."""
+@dataclass
+class Refusal(Exception):
+    """Why a result is an error, in an analyst's words. Raised, it is the whole call's result."""
 
     error: str
     argument: str
@@ -59,18 +52,14 @@ def show(content: float | str) -> str:
     return f'"{content[:30]}…"' if len(content) > 30 else f'"{content}"'
 
 
-class Refused(Exception):
-    """The whole call is one error."""
-
-    def __init__(self, refusal: Refusal) -> None:
-        self.refusal = refusal
-
-
+@dataclass
 class ConditionFailed(Exception):
     """Some rows fail a `require`. The others are computed again without them."""
 
-    def __init__(self, met: Bools, argument: str, advice: str, error: str) -> None:
-        self.met, self.argument, self.advice, self.error = met, argument, advice, error
+    met: Bools
+    argument: str
+    advice: str
+    error: str
 
 
 def require(met: Bools | np.bool_ | bool, argument: str, advice: str, error: str = NUM) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.numerics.counts import whole_if_tied
 from bayes_xl.functions.declaration import Argument, Takes
-from bayes_xl.functions.domains import Choice, Number, Switch
+from bayes_xl.functions.domains import Choice, Switch
 from bayes_xl.functions.rules.ranges import NUMBER, Range
 from bayes_xl.functions.rules.refusals import ERROR_CODES, NA, NUM, VALUE, Refusal, show
 
@@ -47,16 +47,6 @@ def check_cell(argument: Argument, content: float | str) -> tuple[float, Fault]:
     if number is None:
         return math.nan, Fault.TEXT
     return (number, Fault.NONE) if isinstance(domain, Choice) else check_cell(argument, number)
-
-
-def is_option(argument: Argument) -> bool:
-    return isinstance(argument.domain, Choice | Switch)
-
-
-def option(argument: Argument, value: float) -> str | bool:
-    """The word or the truth value that a checked number stands for."""
-    domain = argument.domain
-    return domain.words[int(value)] if isinstance(domain, Choice) else bool(value)
 
 
 @dataclass(frozen=True)
@@ -107,10 +97,10 @@ class CheckedRange:
             return self.refuse(row, column, "mend the cell that it comes from", error)
         if fault is Fault.BLANK:
             advice = "fill it in, since missing data is not taken as zero"
-        elif fault is Fault.OUTSIDE and isinstance(domain, Number):
-            advice = domain.advice(float(self.values[row, column]))
-        elif is_option(self.argument):
+        elif isinstance(domain, Choice | Switch):
             advice = f"it must be {domain.wording}"
+        elif fault is Fault.OUTSIDE:
+            advice = domain.advice(float(self.values[row, column]))
         else:
             advice = "it must be a number, not text"
         return self.refuse(row, column, advice, FAULT_ERRORS[fault])
