@@ -58,4 +58,5 @@ def subjects_per_arm(rng):
     exact = float(z**2 * variance / (arb(baseline) * lift) ** 2)
     arguments = baseline, lift, power, level, sd
     sizes = {math.ceil(exact * (1 + tie)) for tie in (-1e-12, 0, 1e-12)}
+    sizes = {size if size >= 50 else min(size + 3, 50) for size in sizes}
     return arguments, float(call("BAYES_AB_SIZE", *arguments) not in sizes)

@@ -111,6 +111,22 @@ def test_simulated_tests_of_that_size_have_that_power(baseline, lift, power, lev
     assert detected.mean() == pytest.approx(power, abs=0.02)
 
 
+@pytest.mark.parametrize(("baseline", "lift"), [(0.1, 7), (0.2, 3), (0.3, 1.5), (0.9, -0.5)])
+def test_a_small_test_of_a_rate_has_that_power(baseline, lift):
+    size = udfs.BAYES_AB_SIZE(baseline, lift)
+    low, high = sorted([baseline, baseline * (1 + lift)])
+    assert size < 25
+    assert 0.77 < udfs.BETA_AB_POWER(1, 1, 1, 1, size, size, high, low) < 0.95
+
+
+@pytest.mark.parametrize("lift", [0.5, 0.75, 1])
+def test_a_small_test_of_a_mean_has_that_power(lift):
+    size = int(udfs.BAYES_AB_SIZE(10, lift, 0.8, 0.95, 5))
+    samples = np.random.default_rng(1).normal([10 * (1 + lift), 10], 5, (size, 2000, 2)).T
+    first, second = ((arm.mean(axis=1), arm.std(axis=1, ddof=1), size) for arm in samples)
+    assert 0.77 < (bayes_xl.mean_prob_beats(*first, *second) > 0.975).mean() < 0.95
+
+
 @pytest.mark.parametrize("lift", [0.01, 0.1, 0.25])
 def test_a_mean_has_that_power_by_the_noncentral_t(lift):
     size = udfs.BAYES_AB_SIZE(10, lift, 0.8, 0.95, 5)

@@ -27,6 +27,10 @@ ILL_CONDITIONED = (
     "the probability is below 0.001, but with billions of {} and a margin it depends on more "
     "digits than a cell holds"
 )
+NATIVE_SIZE = (
+    "ROUNDUP((NORM.S.INV((1+{level})/2)+NORM.S.INV({power}))^2*IF({sd}>0,2*{sd}^2,"
+    "{baseline}*(1-{baseline}+(1+{lift})*(1-{baseline}*(1+{lift}))))/({baseline}*{lift})^2,0)"
+)
 TWO_ARMS = 341.5, 9659.5, 300.5, 9700.5
 
 
@@ -97,10 +101,7 @@ def bayes_ab(successes: Floats, trials: Floats, level: Floats, lower_is_better: 
     Argument("sd", POSITIVE, "For a mean, the standard deviation of one subject", optional=True),
     results=("subjects per arm",),
     example=(0.05, 0.1),
-    native=(
-        "ROUNDUP((NORM.S.INV((1+{level})/2)+NORM.S.INV({power}))^2*IF({sd}>0,2*{sd}^2,"
-        "{baseline}*(1-{baseline}+(1+{lift})*(1-{baseline}*(1+{lift}))))/({baseline}*{lift})^2,0)",
-    ),
+    native=(f"MEDIAN({NATIVE_SIZE},{NATIVE_SIZE}+3,50)",),
 )
 def bayes_ab_size(
     baseline: Floats, lift: Floats, power: Floats, level: Floats, sd: Floats
@@ -109,9 +110,9 @@ def bayes_ab_size(
     formula: BETA_AB_POWER is the exact check for a rate.
 
     It is (z((1 + level) / 2) + z(power))^2 (v1 + v2) / (baseline * lift)^2, rounded up, where an
-    arm's variance v is p (1 - p) for a rate p, or sd^2 for a mean. It is for two arms and one look
-    at the end. From 50 subjects an arm, the true power is within about 3 points of the one asked
-    for. Below that the formula is too hopeful: add 3 subjects to each arm.
+    arm's variance v is p (1 - p) for a rate p, or sd^2 for a mean. That is too few for a small
+    test, so a size under 50 gains 3 subjects, up to 50. With two arms and one look at the end, the
+    true power is then seldom more than 3 points below the one asked for.
     """
     is_mean, change = np.isfinite(sd), baseline * lift
     advice = "a rate must be above 0 and below 1, such as 5% or 0.05; for a mean, give sd"
@@ -127,7 +128,8 @@ def bayes_ab_size(
     rate_sd = np.sqrt(baseline * (1 - baseline) + changed * (1 - changed))
     size = (z * np.where(is_mean, np.sqrt(2) * (sd / baseline), rate_sd / baseline) / lift) ** 2
     require(size <= 1e12, "lift", "so small a change would take more than 1e12 subjects an arm")
-    subjects: Floats = np.maximum(np.ceil(size), 1)
+    size = np.maximum(np.ceil(size), 1)
+    subjects: Floats = np.clip(50, size, size + 3)
     return subjects
 
 
