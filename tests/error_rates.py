@@ -6,6 +6,7 @@ import re
 import sys
 import tempfile
 import zlib
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +14,11 @@ import numpy as np
 from scipy import stats
 
 import bayes_xl
+from bayes_xl.books.layout.book import Book
 from bayes_xl.core.priors.pool import pool
+from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.metrics import decision as rule
+from bayes_xl.metrics.mean import RANKED_MEAN, fit_variation
 from bayes_xl.metrics.statistics import EventStatistics, RateStatistics
 from tests.simulation import (
     clear_verdicts,
@@ -28,6 +32,7 @@ from tests.simulation import (
     pareto,
     rate,
     revenue,
+    stars,
 )
 
 # Each has the size of an arm.
@@ -190,6 +195,29 @@ def coverage(groups, worth, tests):
     return np.array(shares)
 
 
+@cache
+def ranking_coverage(amounts, tests):
+    """Whether the 95% interval of each of RANKED_SIZES holds the truth: Student's t, and ours.
+
+    Each table has four rows of each size, whose true means differ. NaN is a row with no estimate.
+    """
+    (population, mean), rng = RANKED[amounts], seeded(amounts)
+    sizes, held = np.repeat(RANKED_SIZES, 4), []
+    for _ in range(tests):
+        rows, scale = population(rng, sizes), rng.lognormal(0, 0.2, len(sizes))
+        rows = replace(
+            rows, mean=rows.mean * scale, squared_deviations=rows.squared_deviations * scale**2
+        )
+        sheet = Book("", Dialect.VALUES).listing("Rows", len(sizes))
+        columns = [sheet.add("", values) for values in RANKED_MEAN.columns(rows)]
+        posterior = RANKED_MEAN.posterior(fit_variation(rows).parameters, columns)
+        ours = [sheet.add("", end).values for end in RANKED_MEAN.interval(posterior, 0.95)]
+        plain = rows.mean + np.outer([-1, 1], stats.t.ppf(0.975, sizes - 1) * rows.sd / sizes**0.5)
+        holds = [(lower < mean * scale) & (mean * scale < upper) for lower, upper in (plain, ours)]
+        held.append(np.where(rows.sd > 1e-6, holds, np.nan))
+    return np.nanmean(np.reshape(held, (tests, 2, -1, 4)), axis=(0, 3))
+
+
 def share(outcomes, decimals=1):
     """A percentage with its standard error."""
     error = outcomes.std() / np.sqrt(len(outcomes))
@@ -205,7 +233,7 @@ def _worst_exact(kind, design):
         chances = np.geomspace(1, 150, 100) / sum(design) / 1000
         errors = exact_error(EventStatistics, [1000 * part for part in design], chances)
     else:
-        totals, chances = (20, 40, 60, 100, 200), np.linspace(0.01, 0.5, 50)
+        totals, chances = (*range(20, 100, 4), 100, 200, 400), np.linspace(0.01, 0.5, 50)
         if kind == "rare rate":
             totals, chances = [100_000], np.geomspace(1e-5, 1.5e-3, 100)
         each = ([total * part // sum(design) for part in design] for total in totals)
@@ -243,6 +271,22 @@ def _cost(amounts, lift):
     return f"{100 * plain.mean():.0f} → {100 * checked.mean():.0f}"
 
 
+def _ranked(amounts, size):
+    plain, ours = ranking_coverage(amounts, 1000)[:, RANKED_SIZES.index(size)]
+    return f"{100 * plain:.0f} → {100 * ours:.0f}"
+
+
+# Each has its true mean.
+RANKED = {
+    "Normal, sd 30% of the mean": (normal(10, 3), 10),
+    "five-star ratings": (revenue(1, stars), 4.2),
+    "lognormal 0.5": (revenue(1, lognormal(0.5)), np.exp(3.125)),
+    "lognormal 1": (revenue(1, lognormal(1)), np.exp(3.5)),
+    "lognormal 2": (revenue(1, lognormal(2)), np.exp(5)),
+    "5% buy, lognormal 1": (revenue(0.05, lognormal(1)), 0.05 * np.exp(3.5)),
+    "Pareto 1.5": (revenue(1, pareto(1.5)), 60),
+}
+RANKED_SIZES = [3, 5, 10, 30, 100, 1000]
 AMOUNTS = {
     "one price": one_price,
     "lognormal 1": lognormal(1),
@@ -309,6 +353,7 @@ TABLES = [
         [3, 5, 12, 30, 100],
         lambda w, g: share(coverage(g, w, 200 + 600 // g)),
     ),
+    ("ranked means", RANKED, RANKED_SIZES, _ranked),
 ]
 
 if __name__ == "__main__":

@@ -47,6 +47,12 @@ def stored_rows(path, sheet, *, formulas=False):
     return [[None if value == "" else value for value in row] for row in rows]
 
 
+def formulas_of(book):
+    """The text of every formula, an array formula's too."""
+    values = (c.value for sheet in book for row in sheet for c in row if c.data_type == "f")
+    return [getattr(value, "text", value) for value in values]
+
+
 def records(rows):
     """The rows below a header, each as a dictionary."""
     header, *body = rows

@@ -183,3 +183,7 @@ def pareto(shape):
 
 def one_price(rng, count):
     return np.full(count, 20.0)
+
+
+def stars(rng, count):
+    return rng.choice([1.0, 2, 3, 4, 5], count, p=[0.08, 0.04, 0.08, 0.2, 0.6])

@@ -13,7 +13,7 @@ from bayes_xl.books.reports.model import Endpoint, Settings, Study
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.functions.domains import SHAPE
 from bayes_xl.metrics.events import EVENTS, JEFFREYS
-from bayes_xl.metrics.mean import MEAN, REFERENCE
+from bayes_xl.metrics.mean import MEAN, RANKED_MEAN, REFERENCE, fit_variation
 from bayes_xl.metrics.rate import RATE
 from bayes_xl.metrics.statistics import EventStatistics, MeanStatistics, RateStatistics
 from bayes_xl.tables import Dataset, Measure, same_text
@@ -112,6 +112,8 @@ def _endpoint(measure: Measure, lower_is_better: bool | None, options: ReportOpt
     if not statistics.size.any():
         raise BayesError(f'"{measure.name}" has no {metric.unit} to report on.')
     prior = FIXED_PRIORS.get(metric) or read_prior(options.prior) or fit_prior(statistics)
+    if isinstance(statistics, MeanStatistics) and options.arm is None:
+        metric, prior = RANKED_MEAN, fit_variation(statistics)
     # Arms are summed over the groups, so with them it is the total that must fit.
     counts = statistics.size if metric.counts_subjects else statistics.total
     most = counts.sum(dtype=float) if options.arm else counts.max()

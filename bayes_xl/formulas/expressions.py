@@ -227,15 +227,10 @@ class Builtin(Expr):
 
 
 class SumByLabel(Builtin):
-    """The sum of the amounts whose label is `label`. SUMIF would read it as a pattern.
+    """The sum of the amounts whose label is `label`. SUMIF would read it as a pattern."""
 
-    Labels that differ only in letter case need `match_case`. Gnumeric cannot calculate that form,
-    as it applies no function to a range inside SUMPRODUCT.
-    """
-
-    def __init__(self, labels: Expr, label: Term, amounts: Expr, *, match_case: bool) -> None:
-        is_label = xl.EXACT(labels, label) if match_case else labels.equals(label)
-        super().__init__("SUMPRODUCT", is_label * amounts)
+    def __init__(self, labels: Expr, label: Term, amounts: Expr) -> None:
+        super().__init__("SUMPRODUCT", xl.EXACT(labels, label) * amounts)
         self._arguments = labels, expr(label), amounts
 
     def evaluate(self, place: Place) -> Values:

@@ -40,12 +40,6 @@ class Contrast:
         return self._if_proper(self.metric.call("PROB_BEATS", *pair))
 
     @property
-    def cross_check(self) -> Expr | None:
-        """The probability that the arm is higher, under the metric's rival assumption."""
-        pair = self.metric.cross_check(self.arm, self.control)
-        return None if pair is None else self._if_proper(self.metric.call("PROB_BEATS", *pair))
-
-    @property
     def difference(self) -> Expr:
         return self._if_proper(self.metric.mean(self.arm) - self.metric.mean(self.control))
 
@@ -59,6 +53,10 @@ class Contrast:
         """Roughly the variance of the lift, on which the running bar depends."""
         of = self.metric.relative_variance
         return self._if_proper(of(self.arm) + of(self.control))
+
+    def cross_check(self, chance: Expr) -> Expr:
+        """`chance`, the probability of a lead, under the metric's more cautious assumption."""
+        return self._if_proper(self.metric.cross_check(self.arm, self.control, chance))
 
     def interval(self, level: Term, measure: str) -> Terms:
         """The central interval of the "lift" or the "difference"."""
@@ -109,7 +107,8 @@ class Comparison:
 
     def best_under(self, prior: Terms) -> Expr:
         """`best` under another prior."""
-        return self._of_best(1, *self.metric.as_block(self.metric.update(prior, self._ranges)))
+        block = self.metric.update(prior, self._ranges)  # it holds both parameters
+        return self._of_best(1, block, None)
 
     def is_leader(self, best: Expr) -> Expr:
         """Whether the arm alone has the highest value in the column of P(best)."""

@@ -15,6 +15,7 @@ WINNER, LEADS, BETTER_THAN_CONTROL, HARM = "Winner", "Leads", "Better than contr
 HARMED = "Yes"
 
 TYPICAL_LIFT = 0.2  # the running bar is lowest for lifts of about this size
+LARGEST_RATIO = 0.5  # of the variance of a lift to the square of the typical one
 MISMATCH = 0.001  # the p-value below which sizes do not fit their shares
 TIE_DIGITS = 6  # arms whose P(best) agree to this many decimals are tied
 
@@ -67,8 +68,11 @@ def running_z(level: Term, comparisons: Term, variance: Term) -> Expr:
     With no true lift, the ratio ever gets that high with a probability of at most its inverse. See
     Robbins (1970), "Statistical methods related to the law of the iterated logarithm", Annals of
     Mathematical Statistics 41, 1397-1409.
+
+    While the data are too few to show a typical lift, that z-score would be out of reach even for
+    a large one. Capping it departs from the proof, and docs/error-rates.md measures the cost.
     """
-    r = expr(variance) / expr(TYPICAL_LIFT) ** 2
+    r = xl.MIN(expr(variance) / expr(TYPICAL_LIFT) ** 2, LARGEST_RATIO)
     return xl.SQRT((1 + r) * (2 * xl.LN(comparisons / (1 - expr(level))) + xl.LN(1 + 1 / r)))
 
 
@@ -82,13 +86,11 @@ def prior_made_the_lead(beats: Expr, neutral_beats: Expr) -> Expr:
     return xl.IF(beats > 0.5, 1, -1) * (beats - neutral_beats) > LARGEST_DROP.cell
 
 
-def too_few_at(bar: Expr, too_few: Expr, chance: Expr, cross_check: Expr | None) -> Expr:
+def too_few_at(bar: Expr, too_few: Expr, chance: Expr, cross_check: Expr) -> Expr:
     """`too_few`, or else whether a lead reaches the bar and its cross-check does not.
 
     `chance` and `cross_check` are probabilities of the lead, or of its opposite.
     """
-    if cross_check is None:
-        return too_few
     # To Calc an add-in's result is an array, on which nested IFs fail. SUM makes it a number.
     falls_short = xl.ABS(xl.SUM(cross_check) - 0.5) < bar - 0.5
     return xl.IF(too_few, True, xl.AND(xl.MAX(chance, 1 - chance) >= bar, falls_short))
@@ -157,14 +159,16 @@ def decision(
     """
     own = xl.INDEX(verdicts, challenger)
     leader = xl.IF(xl.COUNT(best) > 0, xl.MATCH(xl.MAX(best), best, 0), challenger)
+    leader_is_unjudged = xl.AND(own.equals(UNDECIDED), xl.INDEX(verdicts, leader).equals(TOO_FEW))
     is_open = xl.SUMPRODUCT(verdicts.equals(UNDECIDED) + verdicts.equals(TOO_FEW)) > 0
     return cases(
         (expr(bad_split), BAD_SPLIT),
-        (xl.OR(own.equals(TOO_FEW), xl.INDEX(verdicts, leader).equals(TOO_FEW)), TOO_FEW),
+        (own.equals(TOO_FEW), TOO_FEW),
         (xl.AND(own.equals(BETTER), xl.OR(worse_on_guardrail, worse_in_group)), TRADE_OFF),
         (xl.MAX(xl.INDEX(best, 1), xl.INDEX(best, challenger)) >= bar, WINNER),
         (own.equals(BETTER), BETTER_THAN_CONTROL),
         (expr(worse_on_guardrail), HARM),
+        (leader_is_unjudged, TOO_FEW),  # this late, so that a tiny arm hides no other's verdict
         (is_open, UNDECIDED),
         otherwise=NO_DIFFERENCE,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from bayes_xl.formulas.expressions import Dialect, Expr, Term, join, xl
+from bayes_xl.formulas.expressions import Expr, Term, join, xl
 from bayes_xl.formulas.phrases import count, number
 from bayes_xl.functions.domains import NON_NEGATIVE, SHAPE, WHOLE
 from bayes_xl.metrics.decision import FEWEST_TRIALS
@@ -38,9 +38,9 @@ class Events(Metric):
         few = events + other_events < FEWEST_TRIALS.cell
         return xl.OR(few, xl.MIN(exposure, other_exposure) <= 0)
 
-    def cross_check(self, posterior: Terms, rival: Terms) -> Terms:
+    def cross_check(self, posterior: Terms, rival: Terms, chance: Expr) -> Expr:
         """Half an event more each: under Jeffreys' prior, a small arm with none loses too soon."""
-        return posterior[0] + 0.5, posterior[1], rival[0] + 0.5, rival[1]
+        return self.call("PROB_BEATS", posterior[0] + 0.5, posterior[1], rival[0] + 0.5, rival[1])
 
     def prior_at(self, centre: Expr, worth: Expr) -> Terms:
         return worth, xl.IF(centre > 0, worth / centre, 0)
@@ -56,14 +56,11 @@ class Events(Metric):
         return 1 / posterior[0]
 
     def noise(self, overall: Expr, ranges: Terms) -> Noise:
-        return Noise(xl.SQRT(overall), 1 / xl.SQRT(overall), step=1)
+        return Noise(xl.SQRT(overall), 1 / xl.SQRT(overall))
 
-    def each_passes(
-        self, prior: Terms, ranges: Terms, threshold: Expr, *, below: bool, dialect: Dialect
-    ) -> Expr:
+    def each_below(self, prior: Terms, ranges: Terms, threshold: Expr) -> Expr:
         (shape, rate), (events, exposure) = prior, ranges
-        under = xl.GAMMA_DIST(threshold * (rate + exposure), shape + events, 1, True)
-        return under if below else 1 - under
+        return xl.GAMMA_DIST(threshold * (rate + exposure), shape + events, 1, True)
 
     def evidence(self, statistics: Terms) -> Expr:
         events, exposure = statistics

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from bayes_xl.formulas.expressions import Expr, Term, join, xl
+from bayes_xl.formulas.expressions import Expr, Term, expr, join, xl
 from bayes_xl.formulas.phrases import count
 from bayes_xl.functions.domains import NON_NEGATIVE, REAL, WHOLE
 from bayes_xl.metrics.decision import FEWEST_NONZERO, FEWEST_TRIALS
@@ -15,6 +15,7 @@ from bayes_xl.metrics.statistics import MeanStatistics, Numbers
 REFERENCE = Prior((), "A mean starts from the reference prior, which favours no value.")
 FEWEST_SUBJECTS = 3  # with fewer, the t distribution has no mean
 CLEARLY = 3  # standard errors
+MOST_NEGATIVE = 0.05  # of the subjects may be in rows with a negative mean, as after refunds
 
 
 class Mean(Metric):
@@ -62,7 +63,7 @@ class Mean(Metric):
         return xl.AND(xl.COUNT(*statistics).equals(4), xl.MIN(sd, nonzero, size - nonzero) >= 0)
 
     def is_proper(self, posterior: Terms) -> Expr:
-        _, sd, size = posterior
+        _, sd, size, *_ = posterior
         return xl.AND(sd > 0, size >= FEWEST_SUBJECTS)
 
     def is_scant(self, statistics: Terms, rival: Terms) -> Expr:
@@ -74,7 +75,7 @@ class Mean(Metric):
             nonzero + other_nonzero < xl.MIN(FEWEST_NONZERO.cell, (size + other_size) / 2),
         )
 
-    def cross_check(self, posterior: Terms, rival: Terms) -> Terms:
+    def cross_check(self, posterior: Terms, rival: Terms, chance: Expr) -> Expr:
         """Both with their pooled sd, which is right if the arms are alike.
 
         A small arm of skewed values often misses the few large ones. Its mean and its sd are then
@@ -83,7 +84,7 @@ class Mean(Metric):
         (mean, sd, size), (other_mean, other_sd, other_size) = posterior, rival
         squares = (size - 1) * sd**2 + (other_size - 1) * other_sd**2
         pooled = xl.SQRT(squares / (size + other_size - 2))
-        return mean, pooled, size, other_mean, pooled, other_size
+        return self.call("PROB_BEATS", mean, pooled, size, other_mean, pooled, other_size)
 
     def spread(self, posterior: Terms) -> Expr:
         return posterior[1]
@@ -112,10 +113,61 @@ class Mean(Metric):
         sizes, means, sds, _ = ranges
         freedom = (sizes > 1) * (sizes - 1)
         sd = xl.SQRT(xl.SUMPRODUCT(freedom * sds**2) / xl.SUMPRODUCT(freedom))
-        return Noise(sd, xl.IF((xl.MIN(means) >= 0) * (overall > 0), 3 * sd / overall, 0))
+        skewness = xl.IF((xl.MIN(means) >= 0) * (overall > 0), 3 * sd / overall, 0)
+        return Noise(sd, skewness, is_guess=True)
 
     def evidence(self, statistics: Terms) -> Expr:
         return join(count(statistics[0]), " subjects")
 
 
-MEAN = Mean()
+class RankedMean(Mean):
+    """A mean that stands alone. Its prior is the table's coefficient of variation, sd / mean.
+
+    A small row of skewed amounts often misses the rare values, so its own sd is too low. Its
+    posterior is thus a two-piece t, whose median is the observed mean, and whose halves each have
+    a wider sd. docs/error-rates.md measures the coverage.
+    """
+
+    method = (
+        f"{Mean.method} A small row often misses the rare values, so its SD is widened first. "
+        "With V the Prior variation (at most sqrt(2 Subjects)), it is sqrt(SD² + "
+        "2 (V × Observed)² / Subjects) below the mean, and 2 V² × Observed / sqrt(Subjects) more "
+        "than that above it."
+    )
+    assumption = "Within a row, the values are independent, and about as skewed as in the others."
+    prior_inputs: ClassVar = {"Variation": NON_NEGATIVE}
+
+    def posterior(self, prior: Sequence[Term], statistics: Terms) -> Terms:
+        return *super().posterior(prior, statistics), *map(expr, prior)
+
+    def interval(self, posterior: Terms, level: Term, kind: str = "central") -> Terms:
+        lower, upper = (self.call("INTERVAL", *half, level) for half in self._halves(posterior))
+        return lower["lower"], upper["upper"]
+
+    def passes(self, posterior: Terms, threshold: Expr, *, below: bool) -> Expr:
+        lower, upper = (MEAN.passes(h, threshold, below=below) for h in self._halves(posterior))
+        return xl.IF(threshold < self.mean(posterior), lower, upper)
+
+    def _halves(self, posterior: Terms) -> tuple[Terms, Terms]:
+        """The t posteriors below and above the mean, where amounts have their long tail."""
+        mean, sd, size, variation = posterior
+        squared = xl.MIN(variation**2, 2 * size)  # or a mean near 0 could make it boundless
+        lower = xl.SQRT(sd**2 + 2 * squared * mean**2 / size)
+        upper = lower + 2 * squared * xl.ABS(mean) / xl.SQRT(size)
+        return (mean, lower, size), (mean, upper, size)
+
+
+def fit_variation(rows: MeanStatistics) -> Prior:
+    """The coefficient of variation within the rows. It is 0 unless their values are amounts."""
+    scale = np.maximum(rows.count - 1, 0) @ rows.mean**2
+    if not scale or rows.count[rows.mean < 0].sum() > MOST_NEGATIVE * rows.count.sum():
+        return Prior((0,), REFERENCE.origin)
+    variation = float(f"{np.sqrt(rows.squared_deviations.sum() / scale):.3g}")
+    origin = (
+        f"Within the rows of the table, the sd is about {variation:g} times the mean. This prior "
+        "variation widens the intervals of small rows, which often miss the rare large values."
+    )
+    return Prior((variation,), origin, is_fitted=True)
+
+
+MEAN, RANKED_MEAN = Mean(), RankedMean()

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from bayes_xl.cells.number_formats import GENERAL
-from bayes_xl.formulas.expressions import Call, Dialect, Expr, Term, xl
+from bayes_xl.formulas.expressions import Call, Expr, Term, xl
 from bayes_xl.functions.domains import Number
 from bayes_xl.metrics.statistics import Numbers
 
@@ -37,13 +37,13 @@ class Noise(NamedTuple):
     Attributes:
         sd: its standard deviation.
         skewness: its third standardised moment.
-        step: 1 if it is a count, else 0.
+        is_guess: whether that skewness is a guess, as for a mean. That of counts is exact.
         most: the highest rate that counts can have.
     """
 
     sd: Expr
-    skewness: Expr | float = 0
-    step: float = 0
+    skewness: Expr
+    is_guess: bool = False
     most: float = 1e300
 
 
@@ -63,6 +63,11 @@ class Metric(ABC):
     statistics: ClassVar[Mapping[str, Number]]  # each column's header, and what it may hold
     parameters: ClassVar[Mapping[str, Number]] = {}  # the same for its prior, if it has one
     usual_priors: ClassVar[Mapping[str, tuple[float, ...]]] = {}
+
+    @property
+    def prior_inputs(self) -> Mapping[str, Number]:
+        """The cells that hold its prior."""
+        return self.parameters
 
     def columns(self, statistics: Any) -> tuple[Numbers, ...]:
         """The values under each header of `statistics`."""
@@ -94,9 +99,12 @@ class Metric(ABC):
     def is_scant(self, statistics: Terms, rival: Terms) -> Expr:
         """Whether two arms have too little data for a verdict."""
 
-    def cross_check(self, posterior: Terms, rival: Terms) -> Terms | None:
-        """Both posteriors under a rival assumption, which a lead must survive. None if no need."""
-        return None
+    @abstractmethod
+    def cross_check(self, posterior: Terms, rival: Terms, chance: Expr) -> Expr:
+        """The probability of a lead, or of its opposite, under a more cautious assumption.
+
+        A verdict needs both this and `chance`, the posterior probability, to reach the bar.
+        """
 
     def spread(self, posterior: Terms) -> Expr | None:
         """The sd of the values. None if it follows from their mean, so that none can stand out."""
@@ -136,15 +144,16 @@ class Metric(ABC):
         """The lower and upper ends of the credible interval."""
         return self.call("INTERVAL", *posterior, level).results
 
-    def passes(self, posterior: Sequence[Term | None], threshold: Expr, *, below: bool) -> Expr:
+    def passes(self, posterior: Terms, threshold: Expr, *, below: bool) -> Expr:
         """The probability of being above the threshold, or below it."""
         above = self.call("PROB_GT", *posterior, threshold)
         return 1 - above if below else above
 
-    def each_passes(
-        self, prior: Terms, ranges: Terms, threshold: Expr, *, below: bool, dialect: Dialect
-    ) -> Expr:
-        """`passes` for ranges of statistics, in a form that SUMPRODUCT takes row by row."""
+    def each_below(self, prior: Terms, ranges: Terms, threshold: Expr) -> Expr:
+        """Each row's probability of being below the threshold, for SUMPRODUCT to count.
+
+        It uses built-in functions, as Calc hands an add-in no sums of ranges.
+        """
         raise NotImplementedError("only a metric with parameters has a prior")
 
     def magnitude(self, value: Expr) -> Expr:
@@ -173,10 +182,6 @@ class Metric(ABC):
     def call(self, verb: str, *arguments: Term | None) -> Call:
         """A call of the family's spreadsheet function, such as BETA_BEST for "BEST"."""
         return Call(f"{self.family}_{verb}", *arguments)
-
-    def as_block(self, update: Call) -> tuple[Term | None, ...]:
-        """The arguments that pass an updated distribution on as one range."""
-        return update, *[None] * (len(self.parameters) - 1)
 
 
 def provided(conditions: Sequence[Expr | None], value: Expr, otherwise: Term = "") -> Expr:

@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 
 from bayes_xl.cells.number_formats import FINE_PERCENT, TYPED_PERCENT
-from bayes_xl.formulas.expressions import Dialect, Expr, Term, fn, join, xl
+from bayes_xl.formulas.expressions import Expr, Term, fn, join, xl
 from bayes_xl.formulas.phrases import typed_percent
 from bayes_xl.functions.domains import PROBABILITY, SHAPE, WHOLE
 from bayes_xl.metrics.decision import FEWEST_TRIALS
@@ -26,7 +26,7 @@ class Rate(Metric):
         "Observed is the plain share of successes."
     )
     assumption = "Within a row, the trials are independent and have the same chance of success."
-    why_too_few = "With so little data, a lead may come from the prior."
+    why_too_few = "A lead may still come from the prior, or hang on a single trial."
     statistics: ClassVar = {"Successes": WHOLE, "Trials": WHOLE}
     parameters: ClassVar = {"Alpha": SHAPE, "Beta": SHAPE}
     usual_priors: ClassVar = {"Uniform": (1.0, 1.0), "Jeffreys": (0.5, 0.5)}
@@ -37,6 +37,14 @@ class Rate(Metric):
 
     def is_scant(self, statistics: Terms, rival: Terms) -> Expr:
         return xl.MIN(self.size(statistics), self.size(rival)) < FEWEST_TRIALS.cell
+
+    def cross_check(self, posterior: Terms, rival: Terms, chance: Expr) -> Expr:
+        """A continuity correction: the z-score less 1 / sqrt(all trials).
+
+        That is half a success where counts move in the coarsest steps: in equal arms at 50%.
+        """
+        z = xl.NORM_S_INV(xl.MAX(1e-15, xl.MIN(chance, 1 - chance)))
+        return xl.NORM_DIST(z + 1 / xl.SQRT(xl.SUM(*posterior, *rival)), 0, 1, True)
 
     def prior_at(self, centre: Expr, worth: Expr) -> Terms:
         return xl.MAX(SHAPE.low, worth * centre), xl.MAX(SHAPE.low, worth * (1 - centre))
@@ -55,23 +63,17 @@ class Rate(Metric):
 
     def noise(self, overall: Expr, ranges: Terms) -> Noise:
         sd = xl.SQRT(overall * (1 - overall))
-        return Noise(sd, (1 - 2 * overall) / sd, step=1, most=1)
+        return Noise(sd, (1 - 2 * overall) / sd, most=1)
 
     def interval(self, posterior: Terms, level: Term, kind: str = "central") -> Terms:
         return fn.BETA_INTERVAL(*posterior, level, kind).results
 
-    def passes(self, posterior: Sequence[Term | None], threshold: Expr, *, below: bool) -> Expr:
+    def passes(self, posterior: Terms, threshold: Expr, *, below: bool) -> Expr:
         return (fn.BETA_PROB_LT if below else fn.BETA_PROB_GT)(*posterior, threshold)
 
-    def each_passes(
-        self, prior: Terms, ranges: Terms, threshold: Expr, *, below: bool, dialect: Dialect
-    ) -> Expr:
-        if dialect is not Dialect.PORTABLE:  # Calc hands an add-in no sums of ranges
-            return self.passes(self.as_block(self.update(prior, ranges)), threshold, below=below)
-        # BETA_PROB_GT's native formula has an IF, which Excel applies to just one row of a range.
+    def each_below(self, prior: Terms, ranges: Terms, threshold: Expr) -> Expr:
         (alpha, beta), (successes, trials) = prior, ranges
-        under = fn.BETA_PROB_LT(alpha + successes, beta + (trials - successes), threshold)
-        return under if below else 1 - under
+        return xl.BETA_DIST(threshold, alpha + successes, beta + (trials - successes), True)
 
     def magnitude(self, value: Expr) -> Expr:
         return xl.MIN(value, 1 - value)

@@ -41,7 +41,7 @@ def experiment(dialect=Dialect.ADDIN):
     sheet.add("After", arm.above & "{}")
     sheet.add("Same", xl.AND(xl.EXACT(arm, PerRow(ARMS)), xl.ROW().equals(ROW_NUMBER)))
     sheet.add("Rest", xl.SUM(Span(xl.INDEX(wins.whole, xl.ROW()), xl.INDEX(wins.all, 8))))
-    sheet.add("Of arm", SumByLabel(arm.all, arm, wins.all, match_case=True))
+    sheet.add("Of arm", SumByLabel(arm.all, arm, wins.all))
     sheet.add("Clear", Stored(xl.INDEX(contest, place, 1)) > Name("Bar"), rows=CONTESTED)
     page.working("Bar", 0.9, name="Bar")
     page.working("Prior", 2, name="Prior")

@@ -33,8 +33,16 @@ def test_few_events_in_unequal_arms_keep_the_exact_error_rate(sizes):
     assert 0.03 < errors.max() <= 0.05
 
 
+@pytest.mark.parametrize("size", [12, 20, 50, 100])
+def test_small_equal_arms_keep_the_exact_error_rate(size):
+    """The posterior alone gives up to 6.4%, at a rate of 50%."""
+    errors = simulated.exact_error(RateStatistics, [size, size], np.linspace(0.05, 0.5, 10))
+    assert 0.02 < errors.max() <= 0.05
+
+
 @pytest.mark.parametrize(
-    ("name", "design"), [("rate 5%", "2 arms"), ("2% buy, lognormal 1", "90/10")]
+    ("name", "design"),
+    [("rate 0.1%", "90/10"), ("rate 5%", "2 arms"), ("2% buy, lognormal 1", "90/10")],
 )
 def test_daily_looks_for_200_days(name, design):
     assert_at_most(0.05, np.isfinite(simulated.first_verdicts(name, design, 250)))
@@ -64,6 +72,18 @@ def test_harmless_groups_and_guardrails_seldom_stop_an_arm():
 @pytest.mark.parametrize("name", ["rate 5%", "events", "Normal", "2% buy, lognormal 1"])
 def test_a_test_sized_for_80_percent_power_has_it(name):
     assert simulated.fixed_power(name, 1000).mean() == pytest.approx(0.8, abs=0.04)
+
+
+def test_a_running_test_finds_a_large_lift_in_few_successes():
+    days = simulated.first_verdicts("rate 0.1%", "2 arms", 200, simulated.DAILY["rate 0.1%"][2])
+    assert (days <= 56).mean() > 0.7
+
+
+@pytest.mark.parametrize("amounts", ["five-star ratings", "lognormal 1", "lognormal 2"])
+def test_the_intervals_of_a_ranking_of_skewed_values_hold_the_truth(amounts):
+    plain, ours = simulated.ranking_coverage(amounts, 150)
+    assert plain.min() < 0.9 < ours.min()
+    assert ours.mean() > 0.95
 
 
 def test_no_real_difference_is_seldom_said_of_the_smallest_lift():

@@ -85,7 +85,11 @@ def _headline(narrator: Narrator, harm: Expr) -> Expr:
         rule.HARM: say(
             "Harm: {arm} is {harm}, and is not shown to be {better} than {control} on {goal}."
         ),
-        rule.NO_DIFFERENCE: say("No real difference: " + same + " {control} on {goal}."),
+        rule.NO_DIFFERENCE: xl.IF(
+            narrator.own("Verdict").equals(rule.WORSE),
+            say("No arm is {better} than {control} on {goal}: even {arm} is {change}."),
+            say("No real difference: " + same + " {control} on {goal}."),
+        ),
     }
     undecided = say("Undecided: " + unsure + " {control} on {goal}.")
     return cases(*((narrator.decided(d), text) for d, text in said.items()), otherwise=undecided)

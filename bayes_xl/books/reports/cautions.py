@@ -101,7 +101,7 @@ def on_groups(narrator: Narrator) -> Caution:
         return Caution()
     is_harmed = compared.harmed[frame.inputs.settings.is_running].all.equals(HARMED)
     labels = results.labels[column].all
-    add_up = partial(SumByLabel, labels, narrator.own("Arm"), match_case=narrator.arms.match_case)
+    add_up = partial(SumByLabel, labels, narrator.overall.challenger)
     harmed = narrator.keep("Groups harmed", add_up(is_harmed))
     row = narrator.keep("Its row of Results, if one is", add_up(is_harmed * xl.ROW(labels)))
 

@@ -81,7 +81,7 @@ def summarise_test(book: Book, study: Study, arms: Arms, settings: Settings) -> 
         trend = Trend(frame, arms, study.history)
         frame.outputs["trend"] = trend.table
         if course:
-            course.draw(trend.chart(overall.names, readout.challenger))
+            course.draw(trend.chart(overall.challenger))
     if groups:
         _fill_groups(frame, arms, groups)
     if frame.metric.parameters:

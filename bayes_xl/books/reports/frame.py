@@ -51,7 +51,7 @@ class Frame:
         self.outputs: dict[str, Callable[[], Any]] = {"results": self.results.table}
         self.constants: list[Cell] = []  # other cells that stored values depend on
         self._fewest_lines: dict[Cell, int] = {}
-        self._in_order: list[Expr] = []
+        self.conditions: list[Expr] = []  # what else must hold, or the guard falls
         if self.results.guard == UNCHANGED:
             book.guard = Name(UNCHANGED)
 
@@ -105,7 +105,7 @@ class Frame:
     def require_order(self, table: Table, size: int) -> None:
         """Let the guard fall if a table, whose rows formulas find by place, is sorted or cut."""
         check = table.workings("In order", 1 * table.position.equals(PerRow(1 + np.arange(size))))
-        self._in_order.append(xl.SUM(check.all).equals(size))
+        self.conditions.append(xl.SUM(check.all).equals(size))
 
     def finish(self) -> None:
         """Add the warnings, and the cells that say whether the sheets are still as written."""
@@ -114,7 +114,7 @@ class Frame:
         complete = all_of(self._of_each_sheet(Results.is_complete, "has valid counts"))
         self._add_check("Every row has valid counts", complete, "Complete")
         if guard := self.results.guard:
-            tests = [*self._of_each_sheet(Results.is_as_written, "is as written"), *self._in_order]
+            tests = [*self._of_each_sheet(Results.is_as_written, "is as written"), *self.conditions]
             label = "The rows are in their first order"
             if guard == UNCHANGED:
                 priors = {cell: None for sheet in self.sheets for cell in sheet.inputs.prior}

@@ -25,12 +25,11 @@ def limit(centre: Expr, noise: Noise, size: Expr, z: float) -> Expr:
 
     It is the Normal limit with the Cornish-Fisher term for skewness, and half a count further out.
     """
-    if z < 0 and not noise.step:  # a mean's skewness is a guess, so it may only widen the limits
-        return centre + z * noise.sd / xl.SQRT(size)
-    per_size = noise.sd * noise.skewness * (z * z - 1) / 6 + math.copysign(noise.step / 2, z)
-    value = centre + z * noise.sd / xl.SQRT(size) + per_size / size
-    if not noise.step:
-        return value
+    normal = centre + z * noise.sd / xl.SQRT(size)
+    skew = noise.sd * noise.skewness * (z * z - 1) / 6
+    if noise.is_guess:  # so it may only widen the limits
+        return normal + skew / size if z > 0 else normal
+    value = normal + (skew + math.copysign(0.5, z)) / size
     # Where hardly a count is expected, the expansion turns back, and the limit is the end itself.
     turns = z * noise.skewness / xl.SQRT(size) < -3
     return xl.IF(turns, int(z > 0), xl.MEDIAN(0, value, noise.most))

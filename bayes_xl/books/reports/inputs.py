@@ -79,7 +79,7 @@ def _add_prior(page: Page, endpoint: Endpoint, earlier: int) -> tuple[Cell, ...]
     whose, number = "", ""
     if earlier and endpoint.prior.is_fitted:  # otherwise each kind of metric has just one prior
         whose, number = f" of {endpoint.name}", f"_{earlier + 1}"
-    parameters = zip(endpoint.metric.parameters.items(), endpoint.prior.parameters, strict=True)
+    parameters = zip(endpoint.metric.prior_inputs.items(), endpoint.prior.parameters, strict=True)
     cells, shown = [], ANY_SIZE if endpoint.prior.is_fitted else GENERAL
     for (name, domain), value in parameters:
         label = f"Prior {name.lower()}"

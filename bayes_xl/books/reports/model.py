@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,12 +84,6 @@ class Arms:
     @property
     def group_count(self) -> int:
         return len(self.edges) - 1
-
-    @property
-    def match_case(self) -> bool:
-        """Whether a spreadsheet's = might take two of the names for one."""
-        visible = ("".join(filter(str.isprintable, name)) for name in self.names)
-        return len({normalize("NFKC", name).casefold() for name in visible}) < len(self.names)
 
     @property
     def rivals(self) -> Integers:

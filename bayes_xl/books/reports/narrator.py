@@ -19,7 +19,7 @@ class Narrator:
         self.has_direction = frame.study.goal.lower_is_better is not None
         frame.workings.heading("The parts of the findings")
         self._terms: dict[str, Term] = {
-            "arm": self.keep("Leading challenger", self.arm(self.readout.challenger)),
+            "arm": self.keep("Challenger", self.arm(self.readout.challenger)),
             "control": self.keep("Control", self.arm(1)),
             "goal": self.keep("Goal", self.metric(self.goal)),
             "noun": frame.metric.noun,

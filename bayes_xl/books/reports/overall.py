@@ -51,6 +51,7 @@ class Overall:
     scores: Sequence[Scores]
     split: Split | None
     readouts: Sequence[Readout]
+    challenger: Cell  # the leading challenger's name
 
 
 def add_overall(frame: Frame, arms: Arms, smallest_lift: Cell) -> Overall:
@@ -64,7 +65,7 @@ def add_overall(frame: Frame, arms: Arms, smallest_lift: Cell) -> Overall:
     split = _add_split(frame, arms, table, scores)
     assert frame.results.compared
     harmed, labels = frame.results.compared.harmed, frame.results.labels[arms.column].all
-    add_up = partial(SumByLabel, labels, scores[0].columns["Arm"], match_case=arms.match_case)
+    add_up = partial(SumByLabel, labels, scores[0].columns["Arm"])
     readouts = [
         read_out(
             [each.evidence for each in scores],
@@ -80,7 +81,8 @@ def add_overall(frame: Frame, arms: Arms, smallest_lift: Cell) -> Overall:
     for each, verdicts in zip(scores, readouts[0].verdicts, strict=True):
         each.columns["Verdict"] = verdicts
         frame.require_order(each.table, size)
-    return Overall(names, scores, split, readouts)
+    challenger = page.working("Leading challenger", xl.INDEX(names.all, readouts[0].challenger))
+    return Overall(names, scores, split, readouts, challenger)
 
 
 def _add_scores(
@@ -92,7 +94,7 @@ def _add_scores(
     table = page.table(arm_names.size)
     names = table.labels(arms.column, arm_names.cells)
     sheet.arm_names, add = arm_names, partial(_add_column, table)
-    add_up = partial(SumByLabel, sheet.labels[arms.column].all, names, match_case=arms.match_case)
+    add_up = partial(SumByLabel, sheet.labels[arms.column].all, names)
     is_sound = xl.AND(frame.complete, Name(str(sheet.guard)))
 
     sums = metric.pooled([column.all for column in sheet.estimates.statistics], add_up)

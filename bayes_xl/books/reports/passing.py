@@ -39,11 +39,10 @@ def say_passing(frame: Frame, passing: Cell) -> Expr:
 
 def add_passing_under(frame: Frame, priors: OtherPriors) -> Column:
     """The count under each prior."""
-    inputs, below = frame.inputs, bool(frame.study.goal.lower_is_better)
+    inputs = frame.inputs
     assert inputs.threshold
-    chances = frame.metric.each_passes(
-        priors.parameters, frame.ranges, inputs.threshold, below=below, dialect=frame.book.dialect
-    )
+    below = frame.metric.each_below(priors.parameters, frame.ranges, inputs.threshold)
+    chances = below if frame.study.goal.lower_is_better else 1 - below
     return priors.table.results(f"Rows credibly {inputs.side}", _passing(frame, chances), COUNT)
 
 

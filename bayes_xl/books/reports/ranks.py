@@ -1,12 +1,14 @@
 """The Rank column of Results, and the Summary's table of the rows in that order."""
 
+import numpy as np
+
 from bayes_xl.books.layout.guards import guarded
 from bayes_xl.books.layout.references import ABOVE, Column, Span
 from bayes_xl.books.layout.styles import ASIDE
 from bayes_xl.books.layout.table import Table
 from bayes_xl.books.reports.extracts import Extract
 from bayes_xl.books.reports.frame import Frame
-from bayes_xl.books.reports.results import RANKED_BY, UNCHANGED
+from bayes_xl.books.reports.results import RANKED_BY, UNCHANGED, as_numbers
 from bayes_xl.cells.number_formats import COUNT
 from bayes_xl.formulas.expressions import Dialect, Expr, Name, PerRow, xl
 
@@ -30,7 +32,9 @@ def add_ranks(frame: Frame) -> Column:
     rank = xl.IF(xl.ISTEXT(keys), "", xl.RANK(keys, keys.all, int(bool(goal.lower_is_better))))
     column = sheet.add("Rank", rank, number_format=COUNT, widest=f"{sheet.size:,}")
     if sheet.size > MOST_LIVE_RANKS and frame.book.dialect is not Dialect.VALUES:
-        results.guard = UNCHANGED
+        results.guard, values = UNCHANGED, as_numbers(keys.values)
+        drift = xl.ABS(xl.SUM(keys.all) - float(np.nansum(values)))  # if a Mean is typed over
+        frame.conditions.append(drift <= 1e-10 * float(np.nansum(np.abs(values))))
         column.content = guarded(Name(UNCHANGED), PerRow(column.values))
         sheet.note(column, STORED_NOTE)
     return keys

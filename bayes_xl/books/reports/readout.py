@@ -35,7 +35,7 @@ class Evidence:
     best: Column
     beats: Column
     too_few: Column
-    cross_check: Column | None
+    cross_check: Column
     negligible: Column
     variance: Column
 
@@ -58,7 +58,6 @@ def add_evidence(
     contrast = comparison.contrast
     best = add("P(best)", comparison.best, CHANCE)
     beats = add("P(beats control)", contrast.beats, CHANCE, challengers)
-    check = contrast.cross_check
     return Evidence(
         add,
         comparison,
@@ -66,7 +65,7 @@ def add_evidence(
         best,
         beats,
         add("Too few", comparison.too_few_against_control(beats), GENERAL, challengers),
-        None if check is None else add("Cross-check", check, CHANCE, challengers),
+        add("Cross-check", contrast.cross_check(beats), CHANCE, challengers),
         add("P(no real difference)", contrast.within(smallest_lift), CHANCE, challengers),
         add("Relative variance", contrast.variance, ANY_SIZE, challengers),
     )

@@ -136,8 +136,9 @@ class Results:
         if self._dialect is Dialect.VALUES:  # nothing can change
             return expr(True)
         header = "In order" if is_by_place else "Unchanged"
-        checks = self.sheet.add(header, Unchecked(xl.IF(all_of(tests), 1, 0)))
-        return xl.AND(xl.SUM(checks.all).equals(size), self._counted.equals(size))
+        # A row that holds gives its own number, so that one pasted over another changes the sum.
+        checks = self.sheet.add(header, Unchecked(xl.IF(all_of(tests), ROW_NUMBER, 0)))
+        return xl.AND(xl.SUM(checks.all).equals(size * (size + 3) // 2), self._counted.equals(size))
 
     @property
     def _counted(self) -> Expr:
@@ -213,9 +214,9 @@ class Results:
         self, contrast: Contrast, too_few: Expr, chance: Expr, comparisons: Term, is_running: bool
     ) -> tuple[Expr, Expr]:
         """Whether a row's data are too few for its bar, and that bar. Both follow the level."""
-        variance, check = self._across(contrast.variance), contrast.cross_check
-        needed = bar(self.inputs.level, comparisons, variance if is_running else None)
-        check = None if check is None else self._across(check)
+        variance = self._across(contrast.variance) if is_running else None
+        needed = bar(self.inputs.level, comparisons, variance)
+        check = self._across(contrast.cross_check(chance))
         return too_few_at(needed, self._across(too_few), chance, check), needed
 
     def _across(self, formula: Expr) -> Expr:

@@ -7,7 +7,6 @@ import numpy as np
 from bayes_xl.books.layout.charts import Axis, Chart, Series
 from bayes_xl.books.layout.guards import guarded
 from bayes_xl.books.layout.listing import TEXT
-from bayes_xl.books.layout.references import Column
 from bayes_xl.books.layout.styles import BLUE, GREY
 from bayes_xl.books.reports.columns import style_of
 from bayes_xl.books.reports.frame import Frame
@@ -71,7 +70,7 @@ class Trend:
         dates = np.repeat(self._history.periods, self._count)
         return numbers | {"Date": dates, "Arm": self._columns["Arm"].values}
 
-    def chart(self, names: Column, challenger: Expr) -> Chart:
+    def chart(self, challenger: Expr) -> Chart:
         """The leading challenger's lift. Its rows are found by date and name, so a sort is safe."""
         page, columns, every = self._frame.workings, self._columns, self._history.every
         dates = columns["Date"].values[:: self._count][self._history.has_every_arm]
@@ -79,12 +78,7 @@ class Trend:
         page.heading("The chart of the trend")
         table = page.table(len(dates))
         date = table.labels("Date", dates.tolist(), DATE)
-        arms, labels, name = (
-            self._frame.study.arms,
-            columns["Arm"].all,
-            xl.INDEX(names.all, challenger),
-        )
-        is_arm = xl.EXACT(labels, name) if arms and arms.match_case else labels.equals(name)
+        is_arm = xl.EXACT(columns["Arm"].all, challenger)
         found = is_arm * columns["Date"].all.equals(date) * xl.ROW(columns["Date"].all)
         row = table.workings("Row of Trend", xl.SUMPRODUCT(found))
         series = []

@@ -217,8 +217,7 @@ def _compare(
         ("Expected loss", loss, sheet.number_format),
     ):
         arms.columns[header] = table.workings(header, value, number_format)
-    if (check := contrast.cross_check) is not None:
-        check = table.aside("Cross-check", versus(check), CHANCE)
+    check = table.aside("Cross-check", versus(contrast.cross_check(above)), CHANCE)
     too_few = rule.too_few_at(arms.columns["Bar"], too_few, above, check)
     verdict = rule.verdict(too_few, arms.columns["P(beats control)"], within, arms.columns["Bar"])
     arms.columns["Verdict"] = table.results("Verdict", versus(guarded(limits.ready, verdict)))

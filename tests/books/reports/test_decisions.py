@@ -48,7 +48,7 @@ def test_more_arms_raise_the_bar(make):
     ("arms", "options"),
     [
         ([(200, 10_000), (230, 10_000), (0, 10)], {}),
-        ([(200, 10_000), (230, 10_000), (0, 10)], {"level": 0.7}),
+        ([(200, 10_000), (210, 10_000), (0, 10)], {"level": 0.7}),
         ([(200, 10_000), (230, 10_000), (1, 10)], {}),
         ([(20, 100_000), (0, 50)], {}),
         ([(200, 10_000), (1, 1)], {}),
@@ -73,6 +73,28 @@ def test_a_stray_arm_does_not_undo_a_clear_result(make):
     report = compare(make, (200, 10_000), (6_000, 10_000), (0, 3))
     assert report.scorecard["P(best)"][1] == pytest.approx(1 - 0.4**4, abs=1e-4)
     assert report.findings[0].startswith("“B” is better than “A”")
+
+
+@pytest.mark.parametrize(
+    ("successes", "decision", "verdict"),
+    [(300, "Better than control", "Better"), (120, "Undecided", "Worse")],
+)
+def test_a_small_arm_that_leads_by_the_prior_hides_no_verdict(make, successes, decision, verdict):
+    report = compare(make, (200, 10_000), (successes, 10_000), (0, 20))
+    assert report.scorecard["P(best)"][2] > 0.5
+    assert report.scorecard["Verdict"] == ["", verdict, "Too few trials"]
+    assert report.decision == decision
+
+
+def test_a_lead_that_hangs_on_a_single_trial_is_no_verdict(make):
+    assert float(oracle.prob_greater(9, 5, 4, 10)) > 0.975
+    assert compare(make, (3, 12), (8, 12)).decision == "Too few trials"
+
+
+def test_arms_that_are_all_worse_are_not_called_alike(make):
+    report = compare(make, (300, 10_000), (245, 10_000), (245, 10_000))
+    assert report.scorecard["Verdict"] == ["", "Worse", "Worse"]
+    assert report.findings[0] == "No arm is better than “A” on “successes”: even “B” is 18% lower."
 
 
 @pytest.mark.parametrize("arms", [[(0, 1), (5, 5)], [(0, 50), (2, 2)], [(0, 2), (9, 9), (0, 1)]])

@@ -11,7 +11,7 @@ import pytest
 from scipy import integrate, stats
 
 from bayes_xl.errors import UsageError
-from tests.reports import records, stored_rows
+from tests.reports import formulas_of, records, stored_rows
 
 REVENUE = {"arm": "variant", "value": "revenue"}
 DAILY = {"arm": "variant", "date": "date"}
@@ -44,7 +44,7 @@ def daily(*days):
 
 
 def running_bar(*posteriors, comparisons=1):
-    r = sum((each.std() / each.mean()) ** 2 for each in posteriors) / 0.2**2
+    r = min(0.5, sum((each.std() / each.mean()) ** 2 for each in posteriors) / 0.2**2)
     return stats.norm.cdf(
         math.sqrt((1 + r) * (2 * math.log(comparisons / 0.05) + math.log1p(1 / r)))
     )
@@ -308,7 +308,7 @@ def test_users_text_stays_out_of_formulas_and_sheet_names_are_legal(make, dialec
     book = openpyxl.load_workbook(make(rows, arm="variant", formulas=dialect, **options).path)
     assert len({name.lower() for name in book.sheetnames}) == 9
     assert all(len(name) <= 31 and not re.search(r"[][:*?/\\']", name) for name in book.sheetnames)
-    formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    formulas = formulas_of(book)
     assert not any(text in formula for formula in formulas for text in ("7*6", "@B", "[net]"))
 
 
@@ -316,7 +316,7 @@ def test_the_most_metrics_keep_within_excels_longest_formula(make):
     metrics = [f"a rather long name for metric {number}" for number in range(51)]
     rows = [("kpi", *HEADER), *((name, arm, 50, 1000) for name in metrics for arm in "AB")]
     book = openpyxl.load_workbook(make(rows[:-2], arm="variant", metric="kpi").path)
-    formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    formulas = formulas_of(book)
     assert max(map(len, formulas)) < 7000  # of 8,192, which leaves room for longer row numbers
     with pytest.raises(ValueError, match="up to 50 metrics"):
         make(rows, arm="variant", metric="kpi")

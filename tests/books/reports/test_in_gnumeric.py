@@ -4,15 +4,18 @@ import openpyxl
 import pytest
 
 from tests.books.reports.test_experiments_in_calc import METRICS, RAMP, STEADY
-from tests.books.reports.test_ranking import BY_STORE, STORES
+from tests.books.reports.test_ranking import BY_STORE, BY_WARD, SALES, STORES, WARDS
 from tests.gnumeric import recalculated
 from tests.reports import SITES
 
 REPORTS = {
     "a ramp": (RAMP, METRICS | {"date": "date"}),
     "a mean": (STEADY, METRICS | {"date": "date", "goal": "revenue", "shares": "1,1,1"}),
+    "arms that differ in case": ([SITES[0], ("a", 10, 90), ("A", 30, 90)], {"arm": "site"}),
     "rates": (SITES, {}),
     "rates that pass": (SITES, {"threshold": 0.05}),
+    "events that pass": (WARDS[:-1], BY_WARD | {"threshold": 0.1}),
+    "amounts that pass": (SALES, BY_STORE | {"threshold": 8}),
     "means": (STORES, BY_STORE),
     "means that pass": (STORES, BY_STORE | {"threshold": 0}),
 }

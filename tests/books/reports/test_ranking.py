@@ -5,12 +5,14 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from openpyxl.formula.translate import Translator
 from scipy import stats
 
 import bayes_xl
 from bayes_xl.books.reports.funnel import SIZES
 from bayes_xl.books.reports.ranks import MOST_LIVE_RANKS
 from tests.reports import SITES, is_error, near, records, stored_rows, tables_with, write_table
+from tests.templates import named
 
 HEADER = SITES[0]
 HOSPITALS = [
@@ -24,6 +26,7 @@ STORES = [
     *(("East", amount) for amount in (5, 7, 4, 8, 6, 6)),
     ("Kiosk", 99),
 ]
+SALES = [row for row in STORES if row[0] != "South"]  # amounts, whose intervals are widened
 BY_STORE = {"value": "sales", "group": "store"}
 WARDS = [("ward", "falls", "years"), ("A", 30, 410.5), ("B", 16, 395), ("C", 0, 0), ("D", 9, 40)]
 BY_WARD = {"events": "falls", "exposure": "years", "lower_is_better": True}
@@ -164,7 +167,9 @@ def test_a_rates_axis_stops_at_100_percent(make):
     assert [chart.y_axis.scaling.max for chart in charts] == [1, 1]
 
 
-@pytest.mark.parametrize(("rows", "options"), [(STORES, BY_STORE), (WARDS, BY_WARD)])
+@pytest.mark.parametrize(
+    ("rows", "options"), [(STORES, BY_STORE), (SALES, BY_STORE), (WARDS, BY_WARD)]
+)
 def test_calc_agrees_on_rankings_of_means_and_events(make, calc, rows, options):
     path = make(rows, threshold=0.1, **options).path
     with calc.open(path) as book:
@@ -182,3 +187,46 @@ def test_the_ranks_of_a_long_table_hold_through_a_sort_and_never_go_stale(make, 
         book.set("Results!B10", 4_000)
         assert all(is_error(row["Rank"]) for row in records(book.rows("Results")))
         assert book.get("Headline").startswith(f"“Site {size - 9}” has the highest")
+
+
+def paste_over(book, source, target):
+    """Copy a row of Results over another, as a spreadsheet program does."""
+    for old, new in zip(book["Results"][source], book["Results"][target], strict=True):
+        is_formula = old.data_type == "f"
+        moved = is_formula and Translator(old.value, old.coordinate).translate_formula(
+            new.coordinate
+        )
+        new.value = moved or old.value
+
+
+EDITS = {
+    "none": lambda book: None,
+    "a row pasted over another": lambda book: paste_over(book, 5, 900),
+    "a mean typed over": lambda book: book["Results"].cell(5, 7, 0.9),
+    "a row added below": lambda book: book["Results"].append(["New", 4_999, 5_000]),
+    "the prior": lambda book: setattr(named(book, "PriorAlpha"), "value", 500),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_no_edit_leaves_a_stored_rank(make, calc, edit):
+    path = make([HEADER, *((f"S{n}", n, 5_000) for n in range(MOST_LIVE_RANKS + 1))]).path
+    book = openpyxl.load_workbook(path)
+    EDITS[edit](book)
+    book.save(path)
+    with calc.open(path) as book:
+        ranks = [row["Rank"] for row in records(book.rows("Results"))][: MOST_LIVE_RANKS + 1]
+    assert set(map(is_error, ranks)) == {edit != "none"}
+
+
+def test_a_small_stores_interval_allows_for_the_large_sales_that_it_missed(make):
+    usual = 20, 30, 40, 50, 60, 70, 80, 90, 100
+    sales = [("Large", amount) for amount in (*usual, 900) * 50] + [("Small", a) for a in usual]
+    truth = np.mean((*usual, 900))
+    assert stats.t.interval(0.95, 8, np.mean(usual), stats.sem(usual))[1] < truth
+    results = make([STORES[0], *sales], threshold=truth, **BY_STORE).results
+    assert results["Upper"][1] > truth
+    assert results["P(above threshold)"][1] > 0.05
+    for end, chance in ("Lower", 0.975), ("Upper", 0.025):
+        at_end = make([STORES[0], *sales], threshold=results[end][1], **BY_STORE).results
+        assert at_end["P(above threshold)"][1] == pytest.approx(chance)

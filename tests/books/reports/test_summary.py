@@ -7,7 +7,7 @@ import pytest
 from openpyxl.formula import Tokenizer
 from scipy import stats
 
-from tests.reports import BY_DEVICE, EXPERIMENT, SITES, stored_rows, tables_with
+from tests.reports import BY_DEVICE, EXPERIMENT, SITES, formulas_of, stored_rows, tables_with
 
 HEADER = SITES[0]
 
@@ -135,7 +135,7 @@ def test_of_many_rows_the_ends_of_the_ranking_are_shown_and_drawn(make):
 @pytest.mark.parametrize("options", [BY_DEVICE, {"threshold": 0.1, "interval": "hdi"}])
 def test_the_formulas_are_within_excels_limits(make, dialect, options):
     book = openpyxl.load_workbook(make(EXPERIMENT, formulas=dialect, **options).path)
-    formulas = [c.value for sheet in book for row in sheet for c in row if c.data_type == "f"]
+    formulas = formulas_of(book)
     assert max(map(len, formulas)) < 8192
     assert max(len(text) for formula in formulas for text in formula.split('"')[1::2]) < 256
     for formula in formulas:
