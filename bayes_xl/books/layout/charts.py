@@ -64,9 +64,18 @@ class Chart:
     x: Axis
     y: Axis
     series: Sequence[Series]
-    description: str  # the alt text
+    description: str = ""  # the alt text, where the title and the axes do not say enough
     subtype: str | None = None
     legend: bool = True  # if there are several series
+
+    @property
+    def alt_text(self) -> str:
+        """The description, or else the title, what is drawn against what, and the series."""
+        marks = {"column": "Columns", "bar": "Bars"}.get(self.kind, "Curves")
+        names = [series.name for series in self.series if isinstance(series.name, str)]
+        listed = f": {', '.join(filter(None, names))}" if len(names) > 1 else ""
+        shown = f'{marks} of "{self.y.title}" by "{self.x.title}"{listed}'
+        return self.description or f"{self.title}. {shown}."
 
     def options(self, read: Reader, plotted: dict[str, list[Any]]) -> ChartOptions:
         """The chart as XlsxWriter takes it. `plotted` gains the values at each address in it."""

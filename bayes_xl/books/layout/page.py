@@ -198,6 +198,11 @@ class Page:
         self._free_from = len(self.rows)
         return Table(self.name, header, rows, self.widths, self.ready, self.require)
 
+    def section(self, heading: str, size: int) -> Table:
+        """A table under a heading of its own."""
+        self.heading(heading)
+        return self.table(size)
+
     def text(self, *paragraphs: Term, style: Style = styles.TEXT) -> None:
         """Paragraphs across the page. Fixed text is wrapped; a formula must fit on one line."""
         letters = int(sum(self.widths) / (LETTER * style.properties.get("font_size", 11)))

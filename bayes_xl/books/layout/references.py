@@ -15,7 +15,7 @@ from bayes_xl.cells.number_formats import GENERAL
 from bayes_xl.cells.values import Error
 from bayes_xl.formulas.arrays import Array, TooManyCells, Values, as_array, merged
 from bayes_xl.formulas.evaluation import Place
-from bayes_xl.formulas.expressions import ROW, Expr, Marked, Name, Scope, Term
+from bayes_xl.formulas.expressions import ROW, Expr, Marked, Name, Scope, Term, xl
 from bayes_xl.formulas.portable import NEEDS_ADDIN
 from bayes_xl.functions.domains import Domain
 
@@ -135,6 +135,10 @@ class Column(Expr):
     def at(self, entry: int) -> Range:
         """One fixed cell, counting from 0. Sorting the table puts another entry there."""
         return self.part(entry, entry + 1)
+
+    def between(self, first: Term, last: Term) -> Expr:
+        """The cells from one entry to another, which formulas give. These count from 1."""
+        return Span(xl.INDEX(self.all, first), xl.INDEX(self.all, last))
 
     def name_cells(self, *names: str) -> Sequence[Cell]:
         """Give defined names to the cells, from the top."""

@@ -1,11 +1,11 @@
 """A table on a page, built a column at a time from the left."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 
 from bayes_xl.books.layout import styles
 from bayes_xl.books.layout.guards import count_valid
-from bayes_xl.books.layout.references import Cell, Column, Row
+from bayes_xl.books.layout.references import Cell, Column, Range, Row
 from bayes_xl.books.layout.styles import Style
 from bayes_xl.cells.number_formats import GENERAL
 from bayes_xl.formulas.expressions import Constant, Expr, Term, xl
@@ -39,6 +39,10 @@ class Table:
         """The row's number in the table, from 1. It stays right after sorting or deleting."""
         return xl.ROW() - xl.ROW(Cell(self._sheet, self._header, 0))
 
+    def entry(self, column: Column) -> Expr:
+        """A column of another table, in the row that has the same position."""
+        return xl.INDEX(column.all, self.position)
+
     def labels(self, header: Term, contents: Contents, number_format: str = GENERAL) -> Column:
         return self.add(header, contents, styles.LABEL, number_format)
 
@@ -47,6 +51,15 @@ class Table:
 
     def results(self, header: Term, contents: Contents, number_format: str = GENERAL) -> Column:
         return self.add(header, contents, styles.RESULT, number_format)
+
+    def spill(
+        self, formats: Mapping[str, str], formula: Expr, style: Style = styles.WORKING
+    ) -> Range:
+        """Columns, by header and number format, that one array formula fills."""
+        block = Range([self.add(header, [], style, shown) for header, shown in formats.items()])
+        corner = block.columns[0].cells[0]
+        corner.content, corner.spill = formula, (self.size, len(formats))
+        return block
 
     def typed_labels(self, header: str, texts: Sequence[str], name: str = "") -> Column:
         """Labels to type over. With a name, the cells are Name1, Name2 and so on."""

@@ -99,7 +99,7 @@ def _page_setup(book: Book, page: Page, plotted: dict[str, list[Value]]) -> Shee
                 "x_offset": margin + place * width,
                 "y_offset": CHART_MARGIN // 2,
                 "object_position": MOVES_WITH_CELLS,
-                "description": chart.description,
+                "description": chart.alt_text,
             }
             options = chart.options(book.values, plotted)
             size = {"width": width - 2, "height": space.height - CHART_MARGIN // 2}
