@@ -8,6 +8,10 @@ from contextlib import suppress
 Moment = dt.date | dt.datetime | dt.time | dt.timedelta
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
+# DuckDB runs these too.
+UNIX_TIME = r"^1\d{9}(\d{3})*($|\.)"  # in seconds, or a smaller unit
+DAY_NUMBER = r"^[345]\d{4}($|[.,]\d+[^.\d]?$)"  # Excel's, from 1982 to 2064
+CLOCK_SUFFIX = r"[ T,]+\d\d?:\d\d.*"
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBER = {
@@ -63,6 +67,18 @@ def moment_in(text: str, orders: set[str]) -> Moment | None:
     if len(set(found.values())) == 1:
         return next(iter(found.values()))
     return found[next(iter(orders))] if found and len(orders) == 1 else None
+
+
+def day_part(text: str) -> str:
+    """A date or timestamp as a plain date. 20260304 is one, and 2026-03 means its first day."""
+    if re.match(r"\d{4}-\d\d-\d\d", text):
+        return text[:10]
+    if re.match(UNIX_TIME, text):
+        return str(dt.date(1970, 1, 1) + dt.timedelta(seconds=int(text[:10])))
+    if re.match(DAY_NUMBER, text):
+        return str(dt.date(1899, 12, 30) + dt.timedelta(days=int(text[:5])))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", re.sub(CLOCK_SUFFIX, "", text))
+    return re.sub(r"^([A-Za-z]+ \d{4})$", r"1 \1", re.sub(r"^(\d{4}-\d\d)$", r"\1-01", text))
 
 
 def date_ambiguity(text: str) -> str:

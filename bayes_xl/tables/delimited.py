@@ -20,7 +20,6 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.metrics.statistics import Integers
 from bayes_xl.tables.header import LEAD_ROWS, Grid, Row
 
 LONGEST_ROW = 1_000_000  # characters
@@ -94,11 +93,12 @@ def split(lines: Iterable[str], separator: str, strict: bool = True) -> Iterator
         taken.clear()
 
 
-def cell_ends(text: bytes, separator: str) -> Integers:
-    """The place of each separator and line break that is not within quotes."""
-    codes = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero((codes == ord(separator)) | (codes == ord("\n")))
-    return ends[~np.logical_xor.accumulate(codes == ord('"'))[ends]] if b'"' in text else ends
+def joined(rows: list[Row], separator: str) -> bytes:
+    """The rows as strict CSV."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    writer.writerows(rows)
+    return text.getvalue().encode()
 
 
 def _has_strict_quotes(text: bytes, separator: str) -> bool:

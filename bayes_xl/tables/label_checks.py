@@ -9,7 +9,7 @@ import numpy as np
 from bayes_xl.cells.values import LONGEST_TEXT
 from bayes_xl.errors import BayesError
 from bayes_xl.metrics.statistics import Statistics
-from bayes_xl.tables.fields import Labels
+from bayes_xl.tables.labels import Labels
 from bayes_xl.tables.model import BLANK_LABEL
 from bayes_xl.tables.numbers import readings
 from bayes_xl.tables.roles import KEYS
@@ -22,14 +22,14 @@ _RATE_NAME = re.compile(r"rate|ratio|%|percent|pct|share|proportion|\b(cr|cvr|ct
 def shown_labels(table: ScannedTable, statistics: Statistics) -> dict[str, Labels]:
     """The keys by name. Where rows stand alone, also all other labels that would not go stale."""
     keys, kept, shown = table.columns.of(*KEYS), table.kept, {}
-    for column in dict.fromkeys(keys if table.is_summed else [*keys, *table.labels]):
+    for column in dict.fromkeys(keys if table.columns.are_summed else [*keys, *table.labels]):
         name, labels = table.names[column], table.labels[column]
-        is_blank = ~labels.each(bool) & table.left_out.is_kept
+        is_blank = ~labels.each(bool) & table.is_kept
         if column in keys:
             if not table.columns.are_subjects:
                 _require_filled_down(table, column)
             sentence = f"Found # with no {name}, shown as {BLANK_LABEL}."
-            table.note_count(table.rows.repeats * is_blank, "row", sentence)
+            table.note_count(table.repeats * is_blank, "row", sentence)
             labels = labels.mapped(lambda text: text or BLANK_LABEL)
         elif is_blank[kept].all():
             continue

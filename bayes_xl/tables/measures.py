@@ -10,11 +10,9 @@ from bayes_xl.core.limits import LARGEST_SHAPE
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.metrics.statistics import EventStatistics, MeanStatistics, Numbers, RateStatistics
 from bayes_xl.tables import numbers
-from bayes_xl.tables.fields import Field, Kind, Labels
 from bayes_xl.tables.model import Measure
-from bayes_xl.tables.roles import COUNTS, exposure_as_trials
-from bayes_xl.tables.scanned_table import ScannedTable
-from bayes_xl.tables.skipped_rows import Fate, Reason
+from bayes_xl.tables.roles import AMOUNTS, COUNTS, exposure_as_trials
+from bayes_xl.tables.scanned_table import Fate, ScannedTable
 from bayes_xl.tables.text import MISSING_MARKERS, TRUTH_WORDS, fold, is_error, listed, quoted, tidy
 
 BLANK_VALUE = "a blank may mean 0 or unknown. Say which with --blank-values zero or skip."
@@ -27,23 +25,21 @@ class Interpretation:
 
     def __init__(self, table: ScannedTable) -> None:
         self._table, self._names, self._columns = table, table.names, table.columns
-        columns, cells = table.columns, table.rows.cells
-        counts = [Field(column) for column in columns.of(*COUNTS)]
-        shapes = [field for field in cells if field.kind is Kind.SHAPE]
-        separator = table.source.grid.separator
-        notations = {f: numbers.Notation(cells[f].texts, separator) for f in counts + shapes}
+        columns, separator = table.columns, table.source.grid.separator
+        numeric = columns.of(*COUNTS, *AMOUNTS)
+        notations = {c: numbers.Notation(table.cells[c].texts, separator) for c in numeric}
         for notation in notations.values():
             notation.neighbours = [other for other in notations.values() if other is not notation]
 
-        self._counts = {f.column: self._read(f, notations[f].count) for f in counts}
+        self._counts = {c: self._read(c, notations[c].count) for c in columns.of(*COUNTS)}
         meaning = partial(_meaning, success=table.options.success)
-        self._outcomes = {c: self._read(Field(c), meaning) for c in columns["outcome"]}
-        self._divisors = {f.column: self._read(f, notations[f].divisor) for f in shapes}
-        for field in shapes:
-            self._require_one_currency(field)
+        self._outcomes = {c: self._read(c, meaning) for c in columns["outcome"]}
+        self._values = {c: self._read(c, notations[c].amount) for c in columns.of(*AMOUNTS)}
+        for column in self._values:
+            self._require_one_currency(column)
         self._mark_bad_rows()
         # How many subjects each row stands for, with its repeats.
-        self._subjects = self._summed(*columns["count"]) if columns["count"] else table.rows.repeats
+        self._subjects = self._summed(*columns["count"]) if columns["count"] else table.repeats
 
     def stated_numbers(self) -> Numbers:
         """The numbers that a total would sum, a column each. Of counts, the size comes last."""
@@ -60,17 +56,17 @@ class Interpretation:
 
     def require_understood(self) -> None:
         """Refuse a column that is not what its option says, where skipping would hide that."""
-        left_out, success = self._table.left_out, self._table.options.success
-        among = left_out.having(Fate.KEPT, Fate.BAD)
+        table, success = self._table, self._table.options.success
+        among = table.having(Fate.KEPT, Fate.BAD)
         for column in self._columns["trials"]:
-            fractions = left_out.having(numbers.FRACTION) & np.isnan(self._counts[column])
+            fractions = table.having(numbers.FRACTION) & np.isnan(self._counts[column])
             if fractions.sum() > max(1, among.sum() / 3):
                 raise exposure_as_trials(self._names[column])
         for column, meanings in self._outcomes.items():
-            values = sorted(set(map(tidy, self._cells(column).take(among))) - {""})
+            values = sorted(set(map(tidy, self._table.cells[column].take(among))) - {""})
             holds = f"The column {quoted(self._names[column])} holds {listed(map(quoted, values))}"
             successes, failures = (self._subjects[among & (meanings == m)].sum() for m in (1, 0))
-            unknown = left_out.having(_NO_OUTCOME) & np.isnan(meanings)
+            unknown = table.having(_NO_OUTCOME) & np.isnan(meanings)
             amounts = self._subjects[unknown & ~np.isnan(self._as_numbers(column))].sum()
             if success is not None and not successes and len(set(map(fold, values))) > 1:
                 raise UsageError(f"{holds}, but never {quoted(success)}. Check --success.")
@@ -93,60 +89,52 @@ class Interpretation:
             *map(self._events, columns["events"]),
         ]
 
-    def _read(self, field: Field, read: Callable[[str], float | str]) -> Numbers:
+    def _read(self, column: int, read: Callable[[str], float | str]) -> Numbers:
         """Each row's number. `read` gives a text's number, or why it has none."""
-        cells = self._table.rows.cells[field]
-        found = list(map(read, cells.texts))
+        found = self._table.cells[column].each(read, object)
         for why in dict.fromkeys(why for why in found if isinstance(why, str)):
-            is_blank = why == numbers.MISSING and field.column in self._columns["value"]
-            if not (is_blank and self._table.options.blank_values):
-                rows = np.array([other == why for other in found])[cells.codes]
-                self._mark(rows, BLANK_VALUE if is_blank else why, field.column)
-        return np.array([np.nan if isinstance(n, str) else n for n in found]).take(cells.codes)
-
-    def _mark(self, rows: Numbers, why: str, column: int, beside: int | None = None) -> None:
-        self._table.left_out.add(rows, Reason(Fate.BAD, why, column, beside))
+            rows = found == why
+            found[rows] = np.nan
+            if why != numbers.MISSING or column not in self._columns["value"]:
+                self._table.mark_bad(rows, why, column)
+            elif not self._table.options.blank_values:
+                self._table.mark_bad(rows, BLANK_VALUE, column)
+        return found.astype(float)
 
     def _mark_bad_rows(self) -> None:
         columns, counts = self._columns, self._counts
         for column in columns.of("sd", "exposure"):
-            self._mark(self._amounts(column).mean < 0, "it cannot be negative", column)
+            self._table.mark_bad(self._values[column] < 0, "it cannot be negative", column)
         for column, trials in product(columns["successes"], columns["trials"]):
             why = "there are more successes than trials"
-            self._mark(counts[column] > counts[trials], why, column, trials)
+            self._table.mark_bad(counts[column] > counts[trials], why, column, trials)
         for column, exposure in product(columns["events"], columns["exposure"]):
-            unexposed = (counts[column] > 0) & (self._amounts(exposure).mean == 0)
-            self._mark(unexposed, "there are events but no exposure", column, exposure)
+            unexposed = (counts[column] > 0) & (self._values[exposure] == 0)
+            self._table.mark_bad(unexposed, "there are events but no exposure", column, exposure)
         for column in columns["subject"]:
-            self._mark(~self._table.labels[column].each(bool), "the id is missing", column)
+            has_id = self._table.labels[column].each(bool)
+            self._table.mark_bad(~has_id, "the id is missing", column)
 
-    def _require_one_currency(self, field: Field) -> None:
-        shapes = set(self._table.rows.cells[field].take(self._table.kept))
+    def _require_one_currency(self, column: int) -> None:
+        shapes = numbers.shapes(self._table.cells[column].take(self._table.kept))
         found = filter(None, (numbers.CURRENCY.search(shape.strip("() ")) for shape in shapes))
         if len(signs := sorted({sign[2] or sign[3] for sign in found})) > 1:
-            name = quoted(self._names[field.column])
+            name = quoted(self._names[column])
             raise BayesError(f"The column {name} mixes {listed(signs)}. Use one currency.")
 
-    def _cells(self, column: int) -> Labels:
-        return self._table.rows.cells[Field(column)]
-
     def _as_numbers(self, column: int) -> Numbers:
-        return self._cells(column).each(
+        return self._table.cells[column].each(
             lambda t: min(numbers.quantity(t).values(), default=np.nan), float
         )
 
     def _summed(self, column: int) -> Numbers:
         """A count times its repeats. The cap keeps sums from overflowing until they are refused."""
-        counts = np.nan_to_num(self._counts[column]) * self._table.rows.repeats
-        return np.asarray(np.minimum(counts, 2 * LARGEST_SHAPE), np.int64)
+        counts = self._table.over_repeats(column, np.nan_to_num(self._counts[column])).total
+        return np.asarray(np.minimum(counts, 2 * LARGEST_SHAPE).round(), np.int64)
 
     def _amounts(self, column: int) -> MeanStatistics:
         """The statistics of each row's repeats. A blank counts as 0."""
-        count, mean, squares, nonzero = self._table.rows.digits[column].arrays
-        divisor = np.nan_to_num(self._divisors[column], nan=np.inf, posinf=np.inf)
-        return MeanStatistics(
-            count, mean / divisor, squares / divisor**2, nonzero * (divisor < np.inf)
-        )
+        return self._table.over_repeats(column, np.nan_to_num(self._values[column]))
 
     def _rate(self, column: int) -> Measure:
         (other,) = self._columns.of("trials", "failures")
@@ -158,12 +146,12 @@ class Interpretation:
 
     def _outcome(self, column: int) -> Measure:
         table, name, meanings = self._table, self._names[column], self._outcomes[column]
-        success, subjects = table.options.success, self._subjects * table.left_out.is_kept
+        success, subjects = table.options.success, self._subjects * table.is_kept
         where = f" in {name}" if len(self._columns.of("outcome", "value")) > 1 else ""
-        is_failure = (meanings == 0) & table.left_out.is_kept
+        is_failure = (meanings == 0) & table.is_kept
 
         def name_failures(rows: Numbers) -> str:
-            values = sorted(set(map(tidy, self._cells(column).take(rows[is_failure[rows]]))))
+            values = sorted(set(map(tidy, self._table.cells[column].take(rows[is_failure[rows]]))))
             return f"Counted as failures{where}: {listed(map(quoted, values))}." if values else ""
 
         if success is not None:
@@ -174,14 +162,14 @@ class Interpretation:
         return Measure(name, f"{name} = {success}" if success else name, definition, statistics)
 
     def _value(self, column: int) -> Measure:
-        table, name, is_blank = self._table, self._names[column], np.isnan(self._divisors[column])
+        table, name, is_blank = self._table, self._names[column], np.isnan(self._values[column])
         subjects, skips = (
-            self._subjects * table.left_out.is_kept,
+            self._subjects * table.is_kept,
             table.options.blank_values == "skip",
         )
         sentence = f"Left out # of {name}." if skips else f"Counted # of {name} as 0."
         table.note_count(subjects * is_blank, "blank value", sentence)
-        weights = subjects // table.rows.repeats * ~(is_blank & skips)
+        weights = subjects // table.repeats * ~(is_blank & skips)
         statistics = self._amounts(column).summed(np.arange(len(weights)), len(weights), weights)
         return Measure(name, name, f"“{name}” per subject", statistics)
 

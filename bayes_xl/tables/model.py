@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bayes_xl.errors import BayesError
 from bayes_xl.metrics.statistics import Integers, Statistics
+from bayes_xl.tables.text import plural, quoted
 
 BLANK_LABEL = "(blank)"
+MOST_SHOWN = 10  # bad rows in a message
 _REPEATABLE = "successes", "outcome", "value", "mean", "sd", "events", "group", "exclude"
 
 
@@ -59,6 +62,18 @@ class SkippedRow(NamedTuple):
     column: str
     value: str
     why: str
+
+
+def refusal(file_name: str, bad: Sequence[SkippedRow], count: int, advice: str) -> BayesError:
+    """The error for `count` bad rows, of which `bad` holds the first."""
+    lines = [f"{file_name} has {plural(count, 'bad row')}:"]
+    for row, column, value, why in sorted(bad)[:MOST_SHOWN]:
+        column = f", column {quoted(column)}" if column else ""
+        value = f", value {quoted(value)}" if value else ""
+        lines.append(f"  row {row}{column}{value}: {why}")
+    if count > MOST_SHOWN:
+        lines.append(f"  and {count - MOST_SHOWN:,} more")
+    return BayesError("\n".join([*lines, advice]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """Numbers as people write them: 1,500.5 or 1.500,5 or 1 500,5 or $1'500.5.
 
 A number's shape is its text with other digits in place of its own, such as 1,111.1. Numbers of one
-shape are read alike, so a long column needs only a few close looks.
+shape use their marks alike, so a column's notation shows in its few shapes.
 """
 
 import re
@@ -18,6 +18,11 @@ OTHER_MARK = {POINT: COMMA, COMMA: POINT}
 FORCED_TEXT = re.compile(r'^="(.*)"$')  # How exports keep Excel from taking 007 for 7.
 _SIGNS = r"[A-Z]{0,2}\$|[€£¥₹₽₩₺₪]|USD|EUR|GBP|CHF|CAD|AUD|JPY|CNY|INR|BRL|PLN|[SND][EOK]K|kr\.?|zł"
 CURRENCY = re.compile(rf"^(-?)({_SIGNS})\s*|\s*({_SIGNS})$")
+# A number with one reading and nothing around it, which needs no close look. DuckDB runs this too.
+PLAIN = re.compile(
+    r"-?\d{1,30}([.,](\d\d?|\d{4,30})|([.,]\d+)?[eE](\+?\d\d?|-\d{1,3})|"
+    rf"\.\d+{STORED_NUMBER})?{STORED_NUMBER}?"
+)
 _ACCOUNTING_NEGATIVE = re.compile(r"^\((.*[$€£¥₹.,].*)\)$|^(.*[.,]\d+)-$")
 _SHAPE = str.maketrans("23456789", "11111111")
 _NOT_DIGIT = re.compile(r"\D")
@@ -71,6 +76,10 @@ def quantity(text: str) -> Readings:
     return readings(CURRENCY.sub(r"\1", text, count=1))
 
 
+def shapes(cells: Iterable[str]) -> set[str]:
+    return {cell.translate(_SHAPE).strip() for cell in cells}
+
+
 def are_words(cells: list[str]) -> bool:
     """Whether most of the cells are words or dates, and not numbers."""
     filled = [cell for cell in cells if cell.strip("-")]
@@ -114,19 +123,17 @@ class Notation:
             return "a count can be at most 1e12"
         return value if value.is_integer() else FRACTION
 
-    def divisor(self, shape: str) -> float | str:
-        """What turns the digits of an amount of this shape into its value, or why nothing does."""
-        if not (found := quantity(shape)):
-            return MISSING if fold(shape) in {"", *MISSING_MARKERS} else _fault(shape)
-        if (mark := self.mark_of_amount(shape, found)) is None:
+    def amount(self, text: str) -> float | str:
+        """Any number, or why the cell is none."""
+        if PLAIN.fullmatch(text):
+            return float(text.replace(COMMA, POINT).replace(STORED_NUMBER, ""))
+        if not (found := quantity(text)):
+            return MISSING if fold(text) in {"", *MISSING_MARKERS} else _fault(text)
+        if (mark := self._mark_of_amount(text, found)) is None:
             return AMBIGUOUS
-        if len(shape) > 100 or re.search(r"[eE][-+]?\d", shape):
-            return "it is too large, or has both an exponent and other signs"
-        # The database sees only ASCII digits, and gives 1 for a number that has none.
-        digits = Decimal(re.sub("[^0-9]", "", shape) or 1)
-        return float(digits / found[mark]) if found[mark] else 1.0 if digits == 0 else float("inf")
+        return float(found[mark]) if abs(found[mark]) < 1e150 else "it is too large"
 
-    def mark_of_amount(self, text: str, found: Readings) -> str | None:
+    def _mark_of_amount(self, text: str, found: Readings) -> str | None:
         """The decimal mark with which to read a number that need not be whole."""
         if not is_ambiguous(found):
             return next(iter(found))
@@ -164,8 +171,7 @@ class Notation:
 
     @cached_property
     def _shapes(self) -> dict[str, Readings]:
-        shapes = {cell.translate(_SHAPE).strip() for cell in self._cells}
-        return {shape: found for shape in shapes if (found := quantity(shape))}
+        return {shape: found for shape in shapes(self._cells) if (found := quantity(shape))}
 
     @cached_property
     def _proved(self) -> set[str]:

@@ -8,14 +8,13 @@ import numpy as np
 
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.metrics.statistics import Integers, MeanStatistics, Numbers
-from bayes_xl.tables.dates import moment_in, moments, orders_in
-from bayes_xl.tables.fields import Field, Kind, Labels
+from bayes_xl.tables.dates import day_part, moment_in, moments, orders_in
+from bayes_xl.tables.labels import Labels
 from bayes_xl.tables.model import Measure
 from bayes_xl.tables.numbers import AMBIGUOUS, are_words
 from bayes_xl.tables.roles import AMOUNTS, COUNTS, KEYS
 from bayes_xl.tables.scanned_table import ScannedTable
-from bayes_xl.tables.skipped_rows import Fate, Reason
-from bayes_xl.tables.text import tidy, words
+from bayes_xl.tables.text import words
 
 TIME_NAME = re.compile(r"\b(date|day|week|month|quarter|year|period|time(stamp)?|hour|as of|dt)\b")
 _CUMULATIVE_NAME = re.compile(r"\b(cum|cumul\w*|running|to date|so far|[ymq]td)\b")
@@ -26,12 +25,11 @@ _A_MONDAY = np.datetime64("1970-01-05")
 def read_dates(table: ScannedTable) -> None:
     """Set each row's day, and mark the rows that have none as bad."""
     for column in table.columns["date"]:
-        cells = table.rows.cells[Field(column, Kind.DAY)].mapped(tidy)
+        cells = table.labels[column].mapped(day_part)
         table.days = days = _days(cells)
         has_readings = cells.each(lambda text: len(set(moments(text).values())) > 1)
-        table.left_out.add(np.isnat(days) & has_readings, Reason(Fate.BAD, AMBIGUOUS, column))
-        why = "it is not a date, such as 2026-12-31"
-        table.left_out.add(np.isnat(days), Reason(Fate.BAD, why, column))
+        table.mark_bad(np.isnat(days) & has_readings, AMBIGUOUS, column)
+        table.mark_bad(np.isnat(days), "it is not a date, such as 2026-12-31", column)
 
 
 def period_length(days: Numbers) -> str:
@@ -53,7 +51,7 @@ def without_running_totals(table: ScannedTable, measures: list[Measure]) -> list
         column
         for column, labels in table.labels.items()
         if column not in columns.of("arm", "split_by")
-        and (TIME_NAME.search(words(table.names[column])) or moments(labels.take(kept[:1])[0]))
+        and (TIME_NAME.search(words(table.names[column])) or moments(labels.at(kept[0])))
     ]
     earlier, later = _successive_rows(table, timed, sizes)
     growing = [m.statistics.total for m in measures if not isinstance(m.statistics, MeanStatistics)]
@@ -61,7 +59,7 @@ def without_running_totals(table: ScannedTable, measures: list[Measure]) -> list
     if table.options.cumulative:
         if falls.size:
             raise BayesError(
-                f"{table.source.name}, row {table.rows.first_rows[falls[0]]}: a running total "
+                f"{table.source.name}, row {table.row_numbers[falls[0]]}: a running total "
                 "cannot fall, and this row is below the one before it. Check --cumulative."
             )
         table.notes.append(
@@ -107,15 +105,11 @@ def _successive_rows(
 
 
 def _days(cells: Labels) -> Numbers:
-    """Each row's day, or NaT. 20260304 is a day too, and 2026-03 stands for its first."""
-
-    def spelled_out(text: str) -> str:
-        text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
-        return re.sub(r"^([A-Za-z]+ \d{4})$", r"1 \1", re.sub(r"^(\d{4}-\d\d)$", r"\1-01", text))
+    """Each row's day, or NaT."""
 
     def day(text: str) -> dt.date | None:
         return moment if isinstance(moment := moment_in(text, orders), dt.date) else None
 
-    cells = cells.mapped(spelled_out)
+    cells = cells.mapped(day_part)
     orders = orders_in(cells.texts)
     return cells.each(day, "datetime64[D]")

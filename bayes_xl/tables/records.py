@@ -10,9 +10,8 @@ from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.tables.database import Database
 from bayes_xl.tables.dates import Moment, date_ambiguity, moment_in, moments, orders_in
 from bayes_xl.tables.header import Row
-from bayes_xl.tables.numbers import FORCED_TEXT, Notation, Readings, ambiguity, quantity
+from bayes_xl.tables.numbers import AMBIGUOUS, FORCED_TEXT, Notation, Readings, ambiguity, quantity
 from bayes_xl.tables.row_filter import RowFilter
-from bayes_xl.tables.skipped_rows import refusal
 from bayes_xl.tables.source import Source
 from bayes_xl.tables.text import BOOLEANS, is_error, squash, tidy
 from bayes_xl.tables.total_labels import Mark, mark_of
@@ -30,18 +29,16 @@ class Records:
         self._source = source
         self._rows: list[Row] = []
         self.row_numbers: list[int] = []
-        row_filter = RowFilter(source.name, source.header)
-        for numbers, rows in row_filter.pieces(keep_text=False):
-            if row_filter.shifted:
-                raise refusal(source.name, row_filter.shifted[:1], 1, "Mend the table.")
-            assert not isinstance(rows, bytes)
+        row_filter = RowFilter(source)
+        for numbers, rows in row_filter.rows():
             self._rows += rows
             self.row_numbers += numbers.tolist()
             if len(self) > ROWS_BELOW_HEADER:
                 raise BayesError(f"{source.name} has more rows than a sheet holds.")
+        row_filter.require_unshifted()
         if not self._rows:
             raise BayesError(f"{source.name} has no rows below its header.")
-        self.notes = (*source.grid.notes, *row_filter.footers.notes())
+        self.notes = (*source.grid.notes, *row_filter.notes())
         if _ends_in_total(self._rows):
             self._rows.pop()
             self.notes += (f"Left out the total in row {self.row_numbers.pop()}.",)
@@ -105,10 +102,10 @@ def _value(cell: str, notation: Notation, orders: set[str]) -> Value:
         return forced[1] or None
     if is_error(text):
         raise BayesError(f"{text} is a spreadsheet error. Mend the cell.")
-    if found := number_in(cell):
-        if (mark := notation.mark_of_amount(text, found)) is None:
+    if number_in(cell):
+        if (number := notation.amount(cell)) == AMBIGUOUS:
             raise BayesError(ambiguity(text))
-        return number if math.isfinite(number := float(found[mark])) else text
+        return text if isinstance(number, str) else number
     if not moments(text):
         return BOOLEANS.get(text.casefold(), text or None)
     if (moment := moment_in(text, orders)) is None:

@@ -16,6 +16,7 @@ COUNTS = "successes", "trials", "failures", "count", "events"
 AMOUNTS = "value", "mean", "sd", "exposure"
 KEYS = "split_by", "group", "arm"
 _ROLES = *COUNTS, *AMOUNTS, *KEYS, "outcome", "metric", "date", "subject"
+_MOST_LABEL_COLUMNS = 1000
 
 _USUAL_NAMES = {
     "successes": """successes success conversions conversion converted clicks signups purchases
@@ -66,10 +67,22 @@ _WORDS = {"every": ("day", "week", "month"), "blank_values": ("zero", "skip")}
 
 
 class Columns(dict[str, list[int]]):
-    """The columns in each role. A role has the name of its option."""
+    """The columns in each role. A role has the name of its option, except for these three.
+
+    "other": columns that no option names, but in which a total may be labelled.
+    "id": those that identify people, and so should not repeat.
+    "metric_name": those that name metrics, and so should not vary within a sum.
+    """
+
+    are_summed: bool  # If not, each row is a result of its own.
 
     def of(self, *roles: str) -> list[int]:
         return list(dict.fromkeys(column for role in roles for column in self[role]))
+
+    @property
+    def of_labels(self) -> list[int]:
+        """The columns in which every different text matters."""
+        return self.of(*KEYS, "metric", "metric_name") + (self["outcome"] if self["count"] else [])
 
     @property
     def are_subjects(self) -> bool:
@@ -139,6 +152,20 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
         raise UsageError(f"The column {name} is given for two different purposes.")
     free = [column for column in range(len(source.names)) if column not in taken]
     columns |= _by_usual_names(source, _roles_sought(options), free + columns["exposure"])
+    columns.are_summed = bool(
+        options.cumulative or columns.of("outcome", "value", "group", "arm", "date", "metric")
+    )
+    unread = sorted(set(free).difference(columns.of(*columns)))
+    # A total among subjects is labelled in the first column. One among counts, anywhere.
+    columns["other"] = unread[: 1 if columns.are_subjects else _MOST_LABEL_COLUMNS]
+    seeks_ids = columns.are_subjects and options.subject is None
+    columns["id"] = [column for column in unread if seeks_ids and _is_id(source, column)]
+    columns["metric_name"] = [c for c in unread + columns["group"] if _names_metrics(source, c)]
+    if not columns.are_summed and len(unread) > _MOST_LABEL_COLUMNS:
+        raise UsageError(
+            f"{source.name} has over {_MOST_LABEL_COLUMNS:,} columns of labels. Name those "
+            "that tell the rows apart with --group."
+        )
 
     for name in (source.names[column] for column in columns["trials"]):
         if _EXPOSURE.search(words(name)):
@@ -157,14 +184,14 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
     return columns
 
 
-def is_id(source: Source, column: int) -> bool:
+def _is_id(source: Source, column: int) -> bool:
     """Whether a column identifies people. One named "customer" may instead say "new" or "old"."""
     name = words(source.names[column])
     is_coded = all(re.search(r"[\d@]", cell) for cell in source.first_cells(column))
     return bool(_ID.fullmatch(name) or (re.fullmatch(f"{_PERSON}|email", name) and is_coded))
 
 
-def names_metrics(source: Source, column: int) -> bool:
+def _names_metrics(source: Source, column: int) -> bool:
     is_named = re.fullmatch(r"(metric|kpi|measure)s?( name| type)?", words(source.names[column]))
     return bool(is_named) and are_words(source.first_cells(column))
 

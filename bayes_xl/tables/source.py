@@ -19,6 +19,7 @@ class Source:
     def __init__(
         self, database: Database, recognize: Recognizer, sheet: str | None, encoding: str | None
     ) -> None:
+        self.database = database
         self.name = name = database.name
         grids = _grids(database, sheet, encoding)
         headers = [header for grid in grids if (header := find_header(grid, recognize))]

@@ -7,8 +7,8 @@ import numpy as np
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.metrics.statistics import Numbers, RateStatistics
 from bayes_xl.tables.distinct_rows import moments_in, moments_of
-from bayes_xl.tables.fields import OTHER
 from bayes_xl.tables.model import Measure
+from bayes_xl.tables.row_keys import OTHER, id_sample_step
 from bayes_xl.tables.scanned_table import ScannedTable
 from bayes_xl.tables.text import quoted
 
@@ -17,12 +17,13 @@ _MOST_REPEATS = 0.05
 
 def require_single_rows(table: ScannedTable) -> None:
     """Refuse ids that repeat within a test. A sample has every row of the ids that it holds."""
-    for column, _, _, one_in in (field for field in table.rows.cells if field.one_in):
+    one_in = id_sample_step(table.source)
+    for column in table.columns["id"]:
         ids, name = table.labels[column], quoted(table.names[column])
-        named = table.left_out.is_kept & ids.each(bool)
+        named = table.is_kept & ids.each(bool)
         sampled = np.flatnonzero(named & ids.each(lambda text: text != OTHER))
         drawn = table.numbered(sampled, [column, *table.columns.of("split_by", "metric")])
-        subjects, row_count = len(set(drawn.tolist())) * one_in, table.rows.repeats[named].sum()
+        subjects, row_count = len(set(drawn.tolist())) * one_in, table.repeats[named].sum()
         # The number of ids in the sample is itself random, so allow it three standard errors.
         if (
             subjects + 3 * np.sqrt((subjects + one_in) * (one_in - 1))
@@ -37,9 +38,9 @@ def require_single_rows(table: ScannedTable) -> None:
 
 def join_subjects(table: ScannedTable, measures: list[Measure]) -> list[Measure]:
     """Make one subject of all rows with the same id, and count it where its earliest row is."""
-    columns, kept, size = table.columns, table.kept, len(table.rows)
+    columns, kept, size, merged = table.columns, table.kept, len(table), table.merged
+    assert merged is not None
     chosen: dict[str, Numbers] = {
-        "entry": kept,
         "test": table.numbered(kept, columns.of("split_by", "metric")),
         "arm": table.numbered(kept, columns["arm"]),
         "segment": table.numbered(kept, columns["group"]),
@@ -47,12 +48,14 @@ def join_subjects(table: ScannedTable, measures: list[Measure]) -> list[Measure]
     }
     amounts = [None] * len(columns["outcome"]) + columns["value"]
     per_row = per_subject = sums = ""
+    schema = "id UUID, entry INT, arm INT, segment INT, moment BIGINT"
     for at, (measure, column) in enumerate(zip(measures, amounts, strict=True)):
         # A row's value is its digits times a factor that all repeats of a distinct row share.
-        digits = 1 if column is None else table.rows.digits[column].mean[kept]
+        digits = 1 if column is None else merged.digits[column].mean[kept]
         chosen[f"factor{at}"] = measure.statistics[kept].observed / np.where(digits, digits, 1)
         row_digits = 1 if column is None else f"coalesce(d{column}, 0)"
         per_row += f", nullif(factor{at}, 'NaN') * {row_digits} x{at}"
+        schema += f", x{at} DOUBLE"
         # A payment and its refund must make 0, whatever the rounding.
         summed = f"if(abs(sum(x{at})) < 1e-13 * max(x{at}), 0, sum(x{at}))"
         per_subject += f", {f'max(x{at})' if column is None else summed} y{at}"
@@ -63,7 +66,9 @@ def join_subjects(table: ScannedTable, measures: list[Measure]) -> list[Measure]
     query = f"""SELECT entry, crossed, count(*) subjects, count(nullif(moved, false)) moved {sums}
         FROM (SELECT arg_min(entry, moment) entry, min(arm) < max(arm) crossed,
         min(segment) < max(segment) moved {per_subject} FROM visits GROUP BY id) GROUP BY ALL"""
-    found = table.scanner.over_all_repeats(table.rows, chosen, visits, query)
+    merged.db.execute(f"CREATE TABLE visits ({schema})")
+    list(merged.over_repeats(kept, f"INSERT INTO visits {visits}", **chosen))
+    found = merged.db.execute(query).fetchnumpy()
 
     name, rows, crossed = table.names[ids], found["entry"], found["crossed"]
     if found["subjects"][crossed].sum() > found["subjects"][~crossed].sum():

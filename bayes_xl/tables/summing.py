@@ -12,12 +12,13 @@ from bayes_xl.core.limits import LARGEST_SHAPE
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.metrics.statistics import Integers
-from bayes_xl.tables.fields import OTHER, number_rows
 from bayes_xl.tables.label_checks import note_lookalikes, shown_labels
+from bayes_xl.tables.labels import number_rows
 from bayes_xl.tables.model import BLANK_LABEL, Breakdown, Dataset, Measure, SkippedRow
 from bayes_xl.tables.numbers import are_words
 from bayes_xl.tables.periods import TIME_NAME, period_length, periods_of
-from bayes_xl.tables.roles import KEYS, names_metrics
+from bayes_xl.tables.roles import KEYS
+from bayes_xl.tables.row_keys import OTHER
 from bayes_xl.tables.scanned_table import ScannedTable
 from bayes_xl.tables.text import listed, plural, quoted, words
 
@@ -31,7 +32,7 @@ class Summing:
 
     def __init__(self, table: ScannedTable, measures: list[Measure]) -> None:
         self._table = table
-        self._is_kept, self._keys = table.left_out.is_kept, table.columns.of(*KEYS)
+        self._is_kept, self._keys = table.is_kept, table.columns.of(*KEYS)
         self._measures = _by_metric(table, measures)
         self._shown = shown_labels(table, measures[0].statistics)
         self._strata = _strata(table)
@@ -42,7 +43,7 @@ class Summing:
     def dataset(self, skipped: list[tuple[SkippedRow, int | None]]) -> Dataset:
         """`skipped` has each bad row with its distinct row, which one with shifted cells lacks."""
         table = self._table
-        whole = self._part(np.arange(len(table.rows)), [bad for bad, _ in skipped])
+        whole = self._part(np.arange(len(table)), [bad for bad, _ in skipped])
         for name in (table.names[column] for column in table.columns["split_by"]):
             codes, bad_rows = self._shown[name].codes, defaultdict(list)
             for bad, row in skipped:
@@ -53,8 +54,7 @@ class Summing:
                 whole.parts[part.labels[name][0]] = part
         if max(len(whole.parts), *map(len, whole.parts.values() or [whole])) > ROWS_BELOW_HEADER:
             raise table.too_many_results()
-        footers = table.scanner.row_filter.footers
-        notes = [*whole.notes, *table.source.grid.notes, *footers.notes()]
+        notes = [*whole.notes, *table.source.grid.notes, *table.row_filter.notes()]
         arms = [name for name in table.names if _ARM_NAME.fullmatch(words(name))]
         if arms and not table.columns["arm"]:
             notes.append(f"To compare arms as an experiment, give --arm {quoted(arms[0])}.")
@@ -62,13 +62,13 @@ class Summing:
 
     def _part(self, own: Integers, skipped: list[SkippedRow]) -> Dataset:
         table, rows = self._table, own[self._is_kept[own]]
-        names, columns, row_count = table.names, table.columns, int(table.rows.repeats[rows].sum())
+        names, columns, row_count = table.names, table.columns, int(table.repeats[rows].sum())
         results = firsts = np.arange(len(rows))
-        if table.is_summed:
+        if table.columns.are_summed:
             results, firsts = number_rows(len(rows), (k.codes[rows] for k in self._shown.values()))
         labels = {name: texts.take(rows[firsts]) for name, texts in self._shown.items()}
         summed = [m.statistics[rows].summed(results, len(firsts)) for m in self._measures]
-        numbers = table.rows.first_rows[rows[firsts]]
+        numbers = table.row_numbers[rows[firsts]]
         for number in numbers[
             np.max([s.arrays[0] for s in summed] + [summed[0].size], 0) > LARGEST_SHAPE
         ]:
@@ -116,11 +116,11 @@ class Summing:
 
 def _by_metric(table: ScannedTable, measures: list[Measure]) -> list[Measure]:
     """For a long table, a measure for each of its metrics, which must never be added up."""
-    columns, rows = table.columns, np.arange(len(table.rows))
-    apart = columns.of("metric", "split_by", "arm" if columns["arm"] else "group", "outcome")
-    for column in set(table.labels).difference(apart) if table.is_summed else ():
+    columns, rows = table.columns, np.arange(len(table))
+    apart = columns["group"] if not columns["arm"] else []
+    for column in set(columns["metric_name"]).difference(apart) if columns.are_summed else ():
         name = quoted(table.names[column])
-        if names_metrics(table.source, column) and np.ptp(table.labels[column].codes[table.kept]):
+        if np.ptp(table.labels[column].codes[table.kept]):
             raise UsageError(
                 f"The column {name} names different metrics, which must not be added up. Give "
                 f"--metric {name}, or keep one with --exclude."

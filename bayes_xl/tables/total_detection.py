@@ -8,9 +8,8 @@ import numpy as np
 
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.metrics.statistics import Integers, Numbers
-from bayes_xl.tables.fields import number_rows
-from bayes_xl.tables.scanned_table import ScannedTable
-from bayes_xl.tables.skipped_rows import Fate, Reason
+from bayes_xl.tables.labels import number_rows
+from bayes_xl.tables.scanned_table import Fate, Reason, ScannedTable
 from bayes_xl.tables.text import listed, quoted
 from bayes_xl.tables.total_labels import HINT, Mark, mark_of
 
@@ -60,20 +59,18 @@ class TotalDetection:
             self._judge(marked[patterns == pattern])
         if not self._of_subjects and self._ordinary.sum() > 2:
             self._find_unmarked()
-        for row, column in (d for d in self._doubts if self._table.left_out.is_kept[d[0]]):
-            (label,) = self._labels[column].take(np.array([row]))
+        for row, column in (d for d in self._doubts if self._table.is_kept[d[0]]):
+            label = self._labels[column].at(row)
             raise UsageError(
                 f"{self._table.place(row, column)}: is {quoted(label) if label else 'this row'} a "
                 "total? It is large enough, but the other rows do not prove it. If it is, give "
                 f"--exclude {quoted(f'{self._table.names[column]}={label}')}. If not, "
                 f"{'rename it' if label else 'type a label in that cell'}."
             )
-        left_out = self._table.left_out
-        for why in dict.fromkeys(r.why for r in left_out.reasons if r.fate is Fate.TOTAL):
-            numbers = self._table.rows.first_rows * (
-                left_out.having(why) & left_out.having(Fate.TOTAL)
-            )
-            self._table.notes.append(partial(_note, numbers, why))
+        table = self._table
+        for why in dict.fromkeys(r.why for r in table.reasons if r.fate is Fate.TOTAL):
+            numbers = table.row_numbers * (table.having(why) & table.having(Fate.TOTAL))
+            table.notes.append(partial(_note, numbers, why))
 
     def _marks_in(self, column: int) -> Numbers:
         labels, name, hint = self._labels[column], self._table.names[column], re.compile(HINT)
@@ -83,7 +80,7 @@ class TotalDetection:
             return Mark.TOTAL if is_average else mark_of(text, name)
 
         marks = labels.each(lambda text: hint.search(text) is not None and mark(text), np.int8)
-        if np.ptp(labels.codes[~self._table.left_out.having(Fate.EXCLUDED)]) == 0:
+        if np.ptp(labels.codes[~self._table.having(Fate.EXCLUDED)]) == 0:
             marks[:] = 0  # As where Sex is "Total" in every row.
         elif 2 * np.count_nonzero(marks == Mark.BLANK) > len(marks):
             marks[marks == Mark.BLANK] = 0  # As in a column of remarks.
@@ -108,7 +105,7 @@ class TotalDetection:
         # A label that is less plain marks a total only if every row with that label adds up.
         is_total = ~np.isin(codes, codes[covered == 0]) & (covered > 1).any()
         if self._of_subjects:
-            repeats = self._table.rows.repeats[rows]
+            repeats = self._table.repeats[rows]
             is_outcome = np.isin(stated, (0, 1)).all(axis=1)
             is_total &= (repeats == 1) & (covered > 1) & ((mark > Mark.BLANK) | ~is_outcome)
             is_alone = np.bincount(codes, repeats)[codes] == 1
@@ -159,7 +156,7 @@ class TotalDetection:
         if mark == Mark.BLANK and any(c < column and c not in shared for c in self._labels):
             ordinary = ordinary[:0]  # A row with a name of its own and an empty remark is no total.
         # A number beside a total may be a year that it shares, or another total.
-        worded = [c for c in shared if any(map(str.isalpha, self._labels[c].take(rows[:1])[0]))]
+        worded = [c for c in shared if any(map(str.isalpha, self._labels[c].at(rows[0])))]
         scopes = []
         for columns in dict.fromkeys([tuple(shared), tuple(worded), ()]):
             slices = self._table.numbered(np.arange(len(self._size)), columns)
@@ -176,7 +173,7 @@ class TotalDetection:
         sums = [np.bincount(of, numbers, size) for numbers in self._numbers[members].T]
         largest = np.zeros(size)
         np.maximum.at(largest, of, self._size[members])
-        count = np.bincount(of, self._table.rows.repeats[members], size)
+        count = np.bincount(of, self._table.repeats[members], size)
         return _Parts(np.stack(sums, 1)[groups[rows]], count[groups[rows]], largest[groups[rows]])
 
     def _find_unmarked(self) -> None:
@@ -209,7 +206,7 @@ class TotalDetection:
             # An arm may have half of the trials by design.
             has_many_parts = others > 2 and column not in self._table.columns["arm"]
             if times == 2 and (ways >= _NO_COINCIDENCE or has_many_parts):
-                name = quoted(labels.take(rows[is_top][:1])[0])
+                name = quoted(labels.at(rows[is_top][0]))
                 why = f": a guess, as {name} is exactly the sum of the other rows"
                 self._leave_out(rows[is_top], Reason(Fate.TOTAL, why))
                 return
@@ -217,7 +214,7 @@ class TotalDetection:
             order for order in (rows, rows[::-1]) if _is_outline(self._numbers[order])
         ):
             raise BayesError(
-                f"{self._table.source.name}, row {self._table.rows.first_rows[in_order[0]]}: this "
+                f"{self._table.source.name}, row {self._table.row_numbers[in_order[0]]}: this "
                 f"row and others are the sums of the rows next to them. {_SUBTOTALS}"
             )
 
@@ -229,11 +226,11 @@ class TotalDetection:
         return close.all(axis=-1)
 
     def _leave_out(self, rows: Integers, reason: Reason) -> None:
-        self._table.left_out.add(np.isin(np.arange(len(self._size)), rows), reason)
+        self._table.leave_out(np.isin(np.arange(len(self._size)), rows), reason)
         self._ordinary[rows] = False
 
     def _counted_several_times(self, row: int, times: float) -> BayesError:
-        number = self._table.rows.first_rows[row]
+        number = self._table.row_numbers[row]
         return BayesError(
             f"The rows add up to {times:.0f} times the total in row {number}, so some must be "
             f"subtotals. {_SUBTOTALS}"
