@@ -14,8 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from bayes_xl.errors import BayesError
-from bayes_xl.tables.delimited import split
-from bayes_xl.tables.header import LEAD_ROWS, Grid
+from bayes_xl.tables.header import LEAD_ROWS, Grid, Row
 from bayes_xl.tables.text import STORED_NUMBER
 
 if TYPE_CHECKING:
@@ -49,24 +48,29 @@ class Database(ExitStack):
         return self.enter_context(self._connected(self.scratch))
 
     def parquet_grid(self) -> Grid:
-        """A Parquet file or a data frame, spelled as lines of CSV so that it is read as any is."""
-        db, parameters = self.connection, [literal(self.path or self._saved_frame())]
+        """A Parquet file or a data frame, with its cells as text so that it is read as any is."""
+        db = self.connection
+        parameters: dict[str, object] = {"path": literal(self.path or self._saved_frame())}
         db.execute("SET GLOBAL TimeZone = 'UTC'")
-        file = "read_parquet(?, hive_partitioning = false)"
-        columns = db.execute(f"DESCRIBE FROM {file}", parameters).fetchall()
-        aliases = {f"c{at}": column_type for at, (_, column_type, *_) in enumerate(columns)}
-        cells = ", ".join(map(_as_csv, aliases, aliases.values()))
-        query = f"SELECT concat_ws(',', {cells}) FROM {file} t({', '.join(aliases)})"
-
-        def pieces(skip: int) -> Iterator[bytes]:
-            lines = db.cursor().execute(f"{query} OFFSET {skip - 1}", parameters)
-            while piece := lines.fetchmany(LEAD_ROWS + 50_000 // len(columns)):
-                yield "".join(f"{line}\n" for (line,) in piece).encode()
-
-        first = db.execute(f"{query} LIMIT {LEAD_ROWS}", parameters).fetchall()
-        lead = [[name for name, *_ in columns], *split((f"{line}\n" for (line,) in first), ",")]
+        file = "read_parquet($path, hive_partitioning = false)"
+        names, types, *_ = zip(
+            *db.execute(f"DESCRIBE FROM {file}", parameters).fetchall(), strict=True
+        )
         (row_count,) = db.execute(f"SELECT count(*) FROM {file}", parameters).fetchall()[0]
-        return Grid(lead, pieces, row_count)
+        cells = [f"c{column}" for column in range(len(names))]
+        texts = ", ".join(map(_as_text, cells, types))
+        file += f" t({', '.join(cells)})"
+
+        def pieces(skip: int) -> Iterator[list[Row]]:
+            rows = db.cursor().execute(f"SELECT {texts} FROM {file} OFFSET {skip - 1}", parameters)
+            while piece := rows.fetchmany(LEAD_ROWS + 50_000 // len(cells)):
+                yield list(map(list, piece))
+
+        is_filled = " OR ".join(f"t.{cell} IS NOT NULL" for cell in cells)
+        query = f"""SELECT {texts}, file_row_number + 2 AS place FROM {file}
+            WHERE file_row_number BETWEEN $first - 2 AND $last - 2 AND ({is_filled})"""
+        lead = [list(names), *next(pieces(1), [])[:LEAD_ROWS]]
+        return Grid(lead, pieces, row_count, query=(query, parameters))
 
     def _saved_frame(self) -> Path:
         frame, path = self._table, self.scratch / "frame.parquet"
@@ -103,7 +107,7 @@ def literal(path: Path) -> str:
     return glob.escape(str(path.resolve()))
 
 
-def _as_csv(cell: str, column_type: str) -> str:
+def _as_text(cell: str, column_type: str) -> str:
     text = f"{cell}::VARCHAR"
     if column_type.startswith("TIMESTAMP"):
         text = f"replace({text}, ' 00:00:00', '')"
@@ -112,7 +116,4 @@ def _as_csv(cell: str, column_type: str) -> str:
         text = f"""CASE WHEN isnan({cell}) THEN '' WHEN {cell} = trunc({cell})
             AND abs({cell}) < 1e15 THEN try_cast({cell} AS BIGINT)::VARCHAR
             ELSE {text} || '{STORED_NUMBER}' END"""
-    elif not re.fullmatch(r"\w*INT\w*|BOOLEAN|DATE", column_type):
-        in_quotes = f"""'"' || replace({text}, '"', '""') || '"'"""
-        text = f"""if(regexp_matches({text}, '[,"\\r\\n]'), {in_quotes}, {text})"""
-    return f"coalesce({text}, '')"
+    return f"coalesce({text}, '') AS {cell}"

@@ -9,15 +9,17 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayes_xl.metrics.statistics import Integers, MeanStatistics
-from bayes_xl.tables.database import Database, literal
+from bayes_xl.tables.database import literal
 from bayes_xl.tables.labels import Coder
 from bayes_xl.tables.row_filter import RowFilter
 from bayes_xl.tables.row_keys import OTHER, RowKeys
+from bayes_xl.tables.source import Source
 
 _BLOCK_BYTES = 16_000_000
 _WORKERS = min(4, os.cpu_count() or 1)
@@ -25,6 +27,15 @@ _CSV = """auto_detect = false, header = false, parallel = false, hive_partitioni
     quote = '"', escape = '"', new_line = '\\n'"""
 
 Arrays = dict[str, Any]
+
+
+class _Block(NamedTuple):
+    """SQL that selects some `rows`, each with a `place` that counts up from the first's number."""
+
+    rows: str
+    parameters: Mapping[str, object]
+    numbers: Integers
+    file: Path | None = None  # A temporary one.
 
 
 class DistinctRows:
@@ -36,9 +47,9 @@ class DistinctRows:
         first_digits: likewise, those of the first repeat alone.
     """
 
-    def __init__(self, database: Database, row_filter: RowFilter, keys: RowKeys) -> None:
-        self.db, self._scratch = database.connection, database.scratch
-        self._row_filter, self._keys = row_filter, keys
+    def __init__(self, source: Source, row_filter: RowFilter, keys: RowKeys) -> None:
+        self.db, self._scratch = source.database.connection, source.database.scratch
+        self._header, self._row_filter, self._keys = source.header, row_filter, keys
         self._block_bytes = _BLOCK_BYTES // 8
         self._key = "concat(" + ", chr(31), ".join(f"k{column}" for column in keys.keys) + ")"
         self._coder = Coder()
@@ -60,7 +71,8 @@ class DistinctRows:
             # Large blocks save time, but one of many distinct rows would take too much memory.
             self._block_bytes = _BLOCK_BYTES // (8 if len(found["key"]) > 20_000 else 1)
             new = self._add(found)
-            yield found["number"][new], {c: found[f"cell{c}"][new] for c in self._keys.keys}
+            if new.size:
+                yield found["number"][new], {c: found[f"cell{c}"][new] for c in self._keys.keys}
 
     def over_repeats(self, rows: Integers, query: str, **columns: Any) -> Iterator[Arrays]:
         """Scan again. In each block, `query` reads `repeats`: the rows behind these distinct ones.
@@ -88,42 +100,52 @@ class DistinctRows:
 
     def _run(self, query: str) -> Iterator[Arrays]:
         """The query's result for each block in turn. Its `place` also gives a row `number`."""
+        parquet = self._header.grid.query
         waiting: deque[Future[Arrays]] = deque()
-        pieces, start = self._row_filter.texts(), 0
         with ThreadPoolExecutor(_WORKERS) as pool:
-            while (numbers := self._save_block(pieces, start)).size:
-                waiting.append(pool.submit(self._query, query, start, numbers))
-                start += len(numbers)
+            for block in self._parquet_blocks(*parquet) if parquet else self._csv_blocks():
+                waiting.append(pool.submit(self._query, query, block))
                 while waiting and (len(waiting) > _WORKERS or waiting[0].done()):
                     yield waiting.popleft().result()
             yield from (future.result() for future in waiting)
 
-    def _save_block(self, pieces: Iterator[tuple[Integers, bytes]], start: int) -> Integers:
-        """Write the next rows to a file, and return their numbers. `start` rows came before."""
-        numbers = [np.arange(0)]
-        with (self._scratch / f"{start}.csv").open("wb") as file:
-            for piece_numbers, text in pieces:
-                numbers.append(piece_numbers)
+    def _csv_blocks(self) -> Iterator[_Block]:
+        """Save the rows of data as strict CSV, a file for each block."""
+        pieces, row_filter = self._row_filter.texts(), self._row_filter
+        names = [f"c{column}" for column in range(row_filter.cells_in_row)]
+        for first_numbers, text in pieces:
+            numbers, start = [first_numbers], first_numbers[0]
+            with (path := self._scratch / f"{start}.csv").open("wb") as file:
                 file.write(text)
-                if file.tell() > self._block_bytes:
-                    break
-        return np.concatenate(numbers)
+                while file.tell() < self._block_bytes and (piece := next(pieces, None)):
+                    numbers.append(piece[0])
+                    file.write(piece[1])
+                size = file.tell() + 1000  # One buffer holds the whole block.
+            rows = f"""SELECT *, ordinality + {start - 1} AS place FROM read_csv($path, {_CSV},
+                delim = $separator, force_not_null = {names}, buffer_size = {size},
+                max_line_size = {size}, columns = {dict.fromkeys(names, "VARCHAR")})
+                WITH ORDINALITY"""
+            parameters = {"path": literal(path), "separator": row_filter.separator}
+            yield _Block(rows, parameters, np.concatenate(numbers), path)
 
-    def _query(self, query: str, start: int, numbers: Integers) -> Arrays:
-        path = self._scratch / f"{start}.csv"
-        parameters = {"path": literal(path), "separator": self._row_filter.separator}
-        names = [f"c{column}" for column in range(self._row_filter.cells_in_row)]
-        size = path.stat().st_size + 1000  # One buffer holds the whole block.
-        cells = f"""SELECT *, ordinality + {start} AS place, {", ".join(self._keys.selected)}
-            FROM read_csv($path, {_CSV}, delim = $separator, force_not_null = {names},
-            buffer_size = {size}, max_line_size = {size},
-            columns = {dict.fromkeys(names, "VARCHAR")}) WITH ORDINALITY"""
+    def _parquet_blocks(self, rows: str, parameters: dict[str, object]) -> Iterator[_Block]:
+        last = self._header.end
+        while last <= self._header.grid.row_count:
+            first, last = last + 1, last + 1 + self._block_bytes // 32
+            numbers = np.arange(first, last + 1)
+            yield _Block(rows, parameters | {"first": first, "last": last}, numbers)
+
+    def _query(self, query: str, block: _Block) -> Arrays:
+        cells = f"SELECT *, {', '.join(self._keys.selected)} FROM ({block.rows})"
         with self.db.cursor() as cursor:
-            cursor.execute(f"WITH cells AS ({cells}) {query}", parameters | self._keys.parameters)
+            cursor.execute(
+                f"WITH cells AS ({cells}) {query}", {**block.parameters, **self._keys.parameters}
+            )
             found: Arrays = cursor.fetchnumpy()
-        path.unlink()
+        if block.file:
+            block.file.unlink()
         if "place" in found:
-            found["number"] = numbers[found["place"] - start - 1]
+            found["number"] = block.numbers[found["place"] - block.numbers[0]]
         return found
 
 

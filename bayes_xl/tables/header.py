@@ -25,6 +25,7 @@ class Grid:
         row_count: roughly how many rows there are.
         hidden_rows: the numbers of the rows that a workbook hides.
         notes: sentences on how the file was read.
+        query: for Parquet, SQL for the rows numbered `$first` to `$last`, and its other parameters.
     """
 
     lead: list[Row]
@@ -34,6 +35,7 @@ class Grid:
     separator: str | None = None
     hidden_rows: Sequence[int] = ()
     notes: list[str] = field(default_factory=list)
+    query: tuple[str, dict[str, object]] | None = None
 
 
 class Header(NamedTuple):

@@ -1,5 +1,6 @@
 """What the cells of the distinct rows mean: each metric's statistics, and which rows are bad."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from itertools import product
@@ -91,15 +92,20 @@ class Interpretation:
 
     def _read(self, column: int, read: Callable[[str], float | str]) -> Numbers:
         """Each row's number. `read` gives a text's number, or why it has none."""
-        found = self._table.cells[column].each(read, object)
-        for why in dict.fromkeys(why for why in found if isinstance(why, str)):
-            rows = found == why
-            found[rows] = np.nan
+        cells = self._table.cells[column]
+        values, faults = np.full(len(cells.texts), np.nan), defaultdict(list)
+        for code, found in enumerate(map(read, cells.texts)):
+            if isinstance(found, str):
+                faults[found].append(code)
+            else:
+                values[code] = found
+        for why, codes in faults.items():
+            rows = np.isin(cells.codes, codes)
             if why != numbers.MISSING or column not in self._columns["value"]:
                 self._table.mark_bad(rows, why, column)
             elif not self._table.options.blank_values:
                 self._table.mark_bad(rows, BLANK_VALUE, column)
-        return found.astype(float)
+        return values.take(cells.codes)
 
     def _mark_bad_rows(self) -> None:
         columns, counts = self._columns, self._counts

@@ -109,14 +109,13 @@ class Notation:
 
     def count(self, text: str) -> float | str:
         """A whole number from 0 to 1e12, or why the cell is none."""
-        if text.isdecimal():
-            value = float(text)
-        elif not (found := readings(text)):
+        if text.isdecimal() and len(text) <= 12:
+            return float(text)
+        if not (found := readings(text)):
             return _fault(text) if tidy(text) else "the count is missing"
-        elif (mark := self._mark_of_count(found)) is None:
+        if (mark := self._mark_of_count(found)) is None:
             return AMBIGUOUS
-        else:
-            value = float(found[mark])
+        value = float(found[mark])
         if value < 0:
             return "a count cannot be negative"
         if value > LARGEST_SHAPE:

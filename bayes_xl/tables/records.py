@@ -4,12 +4,12 @@ import math
 import os
 import re
 from collections.abc import Iterable
+from itertools import chain
 
 from bayes_xl.errors import BayesError
 from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.tables.database import Database
 from bayes_xl.tables.dates import Moment, date_ambiguity, moment_in, moments, orders_in
-from bayes_xl.tables.header import Row
 from bayes_xl.tables.numbers import AMBIGUOUS, FORCED_TEXT, Notation, Readings, ambiguity, quantity
 from bayes_xl.tables.row_filter import RowFilter
 from bayes_xl.tables.source import Source
@@ -27,31 +27,32 @@ class Records:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._rows: list[Row] = []
+        self._columns: list[list[str]] = [[] for _ in source.names]
         self.row_numbers: list[int] = []
         row_filter = RowFilter(source)
-        for numbers, rows in row_filter.rows():
-            self._rows += rows
+        for numbers, columns in row_filter.columns():
             self.row_numbers += numbers.tolist()
+            for column, cells in columns.items():
+                self._columns[column] += cells
             if len(self) > ROWS_BELOW_HEADER:
                 raise BayesError(f"{source.name} has more rows than a sheet holds.")
         row_filter.require_unshifted()
-        if not self._rows:
+        if not self.row_numbers:
             raise BayesError(f"{source.name} has no rows below its header.")
         self.notes = (*source.grid.notes, *row_filter.notes())
-        if _ends_in_total(self._rows):
-            self._rows.pop()
+        if len(self) > 1 and _ends_in_total(self._columns):
+            self._columns = [cells[:-1] for cells in self._columns]
             self.notes += (f"Left out the total in row {self.row_numbers.pop()}.",)
         self.notes += source.hidden_row_warnings()
         self.header = tuple(
             name
             for column, name in enumerate(source.names)
-            if tidy(source.header.row[column]) or any(tidy(row[column]) for row in self._rows)
+            if tidy(source.header.row[column]) or any(map(tidy, self._columns[column]))
         )
-        self._notation = Notation((c for row in self._rows for c in row), source.grid.separator)
+        self._notation = Notation(chain(*self._columns), source.grid.separator)
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.row_numbers)
 
     def column(self, name: str) -> str:
         """The header's own spelling of a name that a user typed."""
@@ -59,13 +60,12 @@ class Records:
 
     def texts(self, name: str) -> list[str]:
         """A column as it was typed."""
-        column = self._source.find(name)
-        return [tidy(row[column]) for row in self._rows]
+        return list(map(tidy, self._columns[self._source.find(name)]))
 
     def values(self, name: str) -> list[Value]:
         """A column as numbers, truth values, dates, times and text, with None for a blank."""
         column = self._source.find(name)
-        cells = [row[column] for row in self._rows]
+        cells = self._columns[column]
         notation = Notation(cells, self._source.grid.separator)
         notation.neighbours = [self._notation]
         orders = orders_in(map(tidy, set(cells)))
@@ -113,14 +113,10 @@ def _value(cell: str, notation: Notation, orders: set[str]) -> Value:
     return moment
 
 
-def _ends_in_total(rows: list[Row]) -> bool:
+def _ends_in_total(columns: list[list[str]]) -> bool:
     """Whether the last row is labelled as a total, and some column of it adds up."""
-    *others, last = rows
-    if not others or max(map(mark_of, last)) < Mark.TOTAL:
-        return False
-    for column, cell in enumerate(last):
-        parts = [number_in(row[column]) for row in others]
-        for mark, total in number_in(cell).items():
-            if math.isclose(total, sum(part.get(mark, 0) for part in parts)):
-                return True
-    return False
+    return any(mark_of(cells[-1]) >= Mark.TOTAL for cells in columns) and any(
+        math.isclose(total, sum(number_in(part).get(mark, 0) for part in parts))
+        for *parts, last in columns
+        for mark, total in number_in(last).items()
+    )

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
@@ -46,13 +46,18 @@ class RowFilter:
         # Only where every row has a number does a row without one stand out as a header.
         first_rows = list(takewhile(extent, source.grid.lead[source.header.end :]))
         self._rows_have_numbers = bool(first_rows) and all(map(_has_number, first_rows))
+        self._start_pass()
 
-    def rows(self) -> Iterator[tuple[Integers, list[Row]]]:
-        """One pass, a piece at a time: the numbers of the rows, and their cells."""
+    def columns(self) -> Iterator[tuple[Integers, dict[int, list[str]]]]:
+        """One pass, a piece at a time: the numbers of the rows, and each column's cells."""
         for numbers, piece in self._pieces():
-            if isinstance(piece, bytes):
-                piece = list(csv.reader(io.StringIO(piece.decode()), delimiter=self.separator))
-            yield numbers, piece
+            rows: Iterable[Row] = (
+                csv.reader(io.StringIO(piece.decode()), delimiter=self.separator)
+                if isinstance(piece, bytes)
+                else piece
+            )
+            cells = list(chain.from_iterable(rows))
+            yield numbers, {c: cells[c :: self.cells_in_row] for c in range(self._width)}
 
     def texts(self) -> Iterator[tuple[Integers, bytes]]:
         """Likewise, with the rows as strict CSV."""
@@ -70,12 +75,15 @@ class RowFilter:
         footnotes = (number for number, row in self._prose if not _is_comment(row))
         return [f"Left out the footnote in row {number}." for number in footnotes]
 
-    def _pieces(self) -> Iterator[tuple[Integers, list[Row] | bytes]]:
-        """Text stays unsplit where all its rows are plainly data."""
+    def _start_pass(self) -> None:
         self.shifted: list[SkippedRow] = []
         self._after_gap = False
         self._prose: list[tuple[int, Row]] = []  # Footnotes, unless data follows them.
         self._other_table: int | None = None  # Its first row.
+
+    def _pieces(self) -> Iterator[tuple[Integers, list[Row] | bytes]]:
+        """Text stays unsplit where all its rows are plainly data."""
+        self._start_pass()
         first = self._header.end + 1
         try:
             for piece in self._header.grid.pieces(self._header.end):
@@ -98,23 +106,20 @@ class RowFilter:
 
     def _plain_rows(self, text: bytes) -> int:
         """How many rows the text has, or 0 if any of them needs a closer look."""
-        separator = self.separator.encode()
+        separator, names = self.separator.encode(), self._header.row[: self._width]
+        headers = [self.separator.join(names)]
         marks = text.translate(None, bytes(range(256)).translate(None, separator + b'"\n'))
-        unquoted = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-        count = len(unquoted) // self.cells_in_row
-        if self._after_gap or unquoted != (separator * (self.cells_in_row - 1) + b"\n") * count:
+        if b'"' in marks:
+            headers.append(f'"{self.separator}"'.join(names))
+            marks = b"".join(marks.replace(b'""', b"").split(b'"')[::2])  # Those outside quotes.
+        count = len(marks) // self.cells_in_row
+        if self._after_gap or marks != (separator * (self.cells_in_row - 1) + b"\n") * count:
             return 0
         if self.cells_in_row > self._width and text.count(separator + b"\n") != count:
             return 0
-        # The search for empty rows and comments is slow, so the first letters are tried first.
-        codes, blanks = np.frombuffer(b"\n" + text, np.uint8), re.escape(b' \t"' + separator)
-        may_be_blank = (codes[1:] <= ord("#")) | (codes[1:] == ord(separator))
-        is_doubtful = np.any(may_be_blank & (codes[:-1] == ord("\n")))
-        if is_doubtful and re.search(rb"\n[%b]*(\n|#[\n%b])" % (blanks, blanks), b"\n" + text):
+        if len(names) > 1 and any(header.encode() in text for header in headers):
             return 0
-        names = self._header.row[: self._width]
-        headers = self.separator.join(names), f'"{self.separator}"'.join(names)
-        return 0 if names[1:] and any(header.encode() in text for header in headers) else count
+        return 0 if _has_empty_row_or_comment(b"\n" + text, separator) else count
 
     def _data_rows(self, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
         width, last_name = self._width, self._header.row[self._width - 1]
@@ -171,6 +176,14 @@ class RowFilter:
         if beyond.isdecimal() and not self._has_unnamed_column:
             return f"{beyond} stands past the last header, so the row may have shifted"
         return None
+
+
+def _has_empty_row_or_comment(lines: bytes, separator: bytes) -> bool:
+    """The search is slow, so it is made only if some line's first letter allows a match."""
+    codes, blanks = np.frombuffer(lines, np.uint8), re.escape(b' \t"' + separator)
+    allows = (codes[1:] <= ord("#")) | (codes[1:] == ord(separator))
+    pattern = rb"\n[%b]*(\n|#[\n%b])" % (blanks, blanks)
+    return bool(np.any(allows & (codes[:-1] == ord("\n"))) and re.search(pattern, lines))
 
 
 def _is_comment(row: Row) -> bool:

@@ -67,8 +67,8 @@ class ScannedTable:
         self.merged = None
         if columns.are_subjects or (columns.are_summed and is_long):
             keys = RowKeys(source, columns, self.exclusions)
-            self.merged = DistinctRows(source.database, self.row_filter, keys)
-        self._gather(self.merged.scan() if self.merged else self._blocks())
+            self.merged = DistinctRows(source, self.row_filter, keys)
+        self._gather(self.merged.scan() if self.merged else self.row_filter.columns())
         self.repeats = self.merged.repeats if self.merged else np.ones_like(self.row_numbers)
         labelling = columns.of_labels + columns.of("other", "subject", "id", "date")
         self.labels = {column: self.cells[column].mapped(tidy) for column in sorted(labelling)}
@@ -149,10 +149,6 @@ class ScannedTable:
             f"{self.source.name} gives more than the {ROWS_BELOW_HEADER:,} results that a sheet "
             "holds. Sum them into fewer with --group, or divide them with --split-by."
         )
-
-    def _blocks(self) -> Iterator[Block]:
-        for numbers, rows in self.row_filter.rows():
-            yield numbers, dict(enumerate(zip(*rows, strict=True)))
 
     def _gather(self, blocks: Iterable[Block]) -> None:
         """Join the blocks. Numbers seldom recur, so they are kept as compact text, uncoded."""

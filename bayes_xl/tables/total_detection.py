@@ -1,6 +1,5 @@
 """Finds the rows that total others, by their labels and by whether the others add up to them."""
 
-import re
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ from bayes_xl.metrics.statistics import Integers, Numbers
 from bayes_xl.tables.labels import number_rows
 from bayes_xl.tables.scanned_table import Fate, Reason, ScannedTable
 from bayes_xl.tables.text import listed, quoted
-from bayes_xl.tables.total_labels import HINT, Mark, mark_of
+from bayes_xl.tables.total_labels import Mark, mark_of
 
 _FALSE_TOTAL = "it is labelled as a total but does not add up"
 _SUBTOTALS = "Delete the subtotals, or show the pivot table in tabular form."
@@ -73,13 +72,10 @@ class TotalDetection:
             table.notes.append(partial(_note, numbers, why))
 
     def _marks_in(self, column: int) -> Numbers:
-        labels, name, hint = self._labels[column], self._table.names[column], re.compile(HINT)
-
-        def mark(text: str) -> Mark:
-            is_average = self._of_subjects and text.lower() in ("average", "mean")
-            return Mark.TOTAL if is_average else mark_of(text, name)
-
-        marks = labels.each(lambda text: hint.search(text) is not None and mark(text), np.int8)
+        labels = self._labels[column]
+        marks = labels.each(partial(mark_of, column_name=self._table.names[column]), np.int8)
+        if self._of_subjects:
+            marks[labels.each(lambda text: text.lower() in ("average", "mean"))] = Mark.TOTAL
         if np.ptp(labels.codes[~self._table.having(Fate.EXCLUDED)]) == 0:
             marks[:] = 0  # As where Sex is "Total" in every row.
         elif 2 * np.count_nonzero(marks == Mark.BLANK) > len(marks):

@@ -12,11 +12,10 @@ _TOTAL = (
 )
 _ALL = "all|any|alle|tous|toutes|todos|todas|tutti|overall|combined|both|everyone"
 _EVERYBODY = "users|visitors|traffic|patients|subjects|respondents|persons|people|ages|sexes|groups"
-# Every label with a mark matches this, which is far quicker to try. DuckDB runs it too.
-HINT = (
-    r"(?i)tota|sum|somme|gesamt|ergebnis|razem|celkem|итого|всего|计|計|합계|"
-    rf"^\W*(?:{_ALL}|average|mean|null|na)\b|^[\s*_.–—-]*$"
-)
+# Every label with a mark has one of these, which are far quicker to try. DuckDB runs the HINT.
+_WITHIN = re.compile("tota|sum|somme|gesamt|ergebnis|razem|celkem|итого|всего|计|計|합계")
+_AT_START = re.compile(rf"\W*(?:{_ALL}|average|mean|null|na)\b|[\s*_.–—-]*$")
+HINT = f"(?i){_WITHIN.pattern}|^(?:{_AT_START.pattern})"
 
 
 class Mark(IntEnum):
@@ -32,6 +31,8 @@ class Mark(IntEnum):
 
 def mark_of(label: str, column_name: str = "") -> Mark:
     """The column's name tells "All devices", in a column of devices, from "All Saints"."""
+    if not (_WITHIN.search(lower := label.lower()) or _AT_START.match(lower)):
+        return Mark.NONE
     text = fold(label)
     noun = text.partition(" ")[2]
     if re.fullmatch(r"[\s*_.–—-]*|null|na", text):
