@@ -1,6 +1,6 @@
 """The report's own decision rule, run on many made-up tests at once with no workbook written."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from bayes_xl.batch.studies import METRICS
 from bayes_xl.books.layout.book import Book
 from bayes_xl.books.reports.experiment import LIMITS
-from bayes_xl.books.reports.readout import Evidence, Readout, add_evidence, read_out
+from bayes_xl.books.reports.readout import Evidence, Readout
 from bayes_xl.books.reports.results import as_numbers
 from bayes_xl.formulas.expressions import Dialect, PerRow, expr
 from bayes_xl.metrics.comparison import Comparison, Peers
@@ -76,13 +76,12 @@ def judge(
         columns = [*map(partial(add, ""), metric.columns(statistics))]
         posterior = [*map(partial(add, ""), metric.posterior(PRIORS.get(metric, ()), columns))]
         comparison = Comparison(metric, columns, posterior, peers, False)
-        evidence.append(
-            add_evidence(add, comparison, np.flatnonzero(place), expr(smallest_lift or 1))
-        )
+        evidence.append(Evidence(add, comparison, np.flatnonzero(place), expr(smallest_lift or 1)))
     if smallest_lift is None:
-        evidence = [replace(each, negligible=expr(0)) for each in evidence]
-    harms = None if harmed is None else PerRow(harmed)
-    readout = read_out(
+        for each in evidence:
+            each.negligible = expr(0)
+    harms = 0 if harmed is None else PerRow(harmed)
+    readout = Readout(
         evidence, add, expr(0.95), (arms - 1) * groups, is_running=is_running, groups_harmed=harms
     )
     return Judged(evidence[0], readout, arms)

@@ -10,7 +10,6 @@ from typing import Any, ParamSpec
 from bayes_xl.batch.options import ReportOptions
 from bayes_xl.batch.settings import read_settings
 from bayes_xl.batch.studies import make_study, plan_studies, with_goal_first
-from bayes_xl.books.reports.index import index_table
 from bayes_xl.books.reports.workbook import write_report
 from bayes_xl.errors import UsageError
 from bayes_xl.files.writing import first_free_name, output_path, whole_file
@@ -87,14 +86,15 @@ def report(options: ReportOptions) -> Report:
     if dataset.split_by is not None:
         from bayes_xl.batch.splitting import write_split
 
-        entries, left_over = write_split(dataset, plan, path, options)
-        index = index_table(dataset.split_by, plan.endpoints[0].metric, entries)
-        return Report(path, (), index, plan.notes + dataset.notes, (*left_over,))
+        index, left_over = write_split(dataset, plan, path, options)
+        return Report(path, (), index, plan.notes + dataset.notes, left_over)
     study = make_study(dataset, plan)
     with whole_file(path, force=options.force) as draft:
-        contents = write_report(study, settings, draft)
-    formats = {e.name: e.metric.number_format(e.statistics.observed) for e in study.endpoints}
-    return Report(path, notes=plan.notes + study.notes, formats=formats, **contents)
+        findings, frame = write_report(study, draft)
+    formats = {each.name: each.number_format for each in study.endpoints}
+    return Report(
+        path, findings, notes=plan.notes + study.notes, formats=formats, **frame.outputs()
+    )
 
 
 def _workbook(options: ReportOptions) -> Path:

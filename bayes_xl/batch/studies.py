@@ -90,7 +90,8 @@ def make_study(dataset: Dataset, plan: Plan, part: str | None = None) -> Study:
     naming = _naming(dataset)
     pairs = zip(plan.endpoints, dataset.measures, strict=True)
     endpoints = tuple(replace(each, statistics=measure.statistics) for each, measure in pairs)
-    study = Study(_title(dataset, naming, part), dataset.source, dataset.labels, naming, endpoints)
+    title = _title(dataset, naming, part)
+    study = Study(title, dataset.source, dataset.labels, naming, endpoints, plan.settings)
     study = replace(study, notes=dataset.notes, skipped=dataset.skipped, warnings=dataset.warnings)
     return with_arms(study, dataset, plan.control, plan.shares) if plan.control else study
 

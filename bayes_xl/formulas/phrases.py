@@ -1,5 +1,6 @@
 """Sentences, and the numbers in them. These use FIXED, as TEXT's codes vary with the locale."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 from string import Formatter
@@ -29,6 +30,18 @@ def sentence(wording: str, **terms: Term) -> Expr:
             elif piece != "":
                 pieces.append(piece)
     return join(*pieces)
+
+
+def quoted(name: Expr) -> Expr:
+    return join("“", name, "”")
+
+
+def on_one_line(text: Expr, texts: Iterable[str], letters: int) -> Expr:
+    """One of these texts. A long one loses its middle, since long names often begin alike."""
+    if max(map(len, texts)) <= letters:
+        return xl.CLEAN(text)
+    short = join(xl.LEFT(text, letters // 2), "…", xl.RIGHT(text, (letters - 1) // 2))
+    return xl.CLEAN(xl.IF(xl.LEN(text) > letters, short, text))
 
 
 def percent(share: Expr, decimals: Term = 1, smallest: float = SMALLEST_SHOWN) -> Expr:

@@ -46,11 +46,13 @@ def bar(level: Term, comparisons: Term, variance: Term | None = None) -> Expr:
         level: the probability inside a credible interval.
         comparisons: how many arms there are besides the control.
         variance: None for a test that is read once, at its planned end. For one that may be read
-            every day, the two arms' summed (posterior sd / posterior mean)².
+            every day, the two arms' summed (posterior sd / posterior mean)², or "" if unknown.
     """
-    if variance is None:  # Bonferroni's bound, over both sides of each comparison
-        return 1 - (1 - expr(level)) / (2 * expr(comparisons))
-    return xl.NORM_DIST(running_z(level, comparisons, variance), 0, 1, True)
+    fixed = 1 - (1 - expr(level)) / (2 * expr(comparisons))  # Bonferroni's, over both sides
+    if variance is None:
+        return fixed
+    running = xl.NORM_DIST(running_z(level, comparisons, variance), 0, 1, True)
+    return xl.IF(xl.ISTEXT(variance), fixed, running)
 
 
 def guardrail_tests(comparisons: int, guardrails: int) -> float:

@@ -1,11 +1,13 @@
 """What a report is made from: a study of labelled rows, and the settings that judge it."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bayes_xl.cells.number_formats import COUNT
 from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.metrics.metric import Metric, Prior
 from bayes_xl.metrics.statistics import Integers, Numbers, Statistics
@@ -32,6 +34,19 @@ class Settings:
         return (self.is_running, not self.is_running)[: 1 + self.has_dates]
 
 
+class Direction(NamedTuple):
+    """The words for a metric's good direction. `side` is the good side of a threshold."""
+
+    better: str
+    best: str
+    worst: str
+    side: str
+
+
+UPWARDS = Direction("higher", "highest", "lowest", "above")
+DOWNWARDS = Direction("lower", "lowest", "highest", "below")
+
+
 @dataclass(frozen=True, eq=False)
 class Endpoint:
     """One metric of a study, with its statistics for each row.
@@ -55,6 +70,30 @@ class Endpoint:
     def description(self) -> str:
         noun = "metric" if self.metric.noun in self.definition.split() else self.metric.noun
         return f"The {noun} is {self.definition}"
+
+    @property
+    def is_lower(self) -> bool:
+        return bool(self.lower_is_better)
+
+    @property
+    def words(self) -> Direction:
+        return DOWNWARDS if self.lower_is_better else UPWARDS
+
+    @cached_property
+    def number_format(self) -> str:
+        """That of its estimates."""
+        return self.metric.number_format(self.statistics.observed)
+
+    @cached_property
+    def formats(self) -> dict[str, str]:
+        """The number format under each header of its statistics."""
+        columns = zip(
+            self.metric.statistics.items(), self.metric.columns(self.statistics), strict=True
+        )
+        return {
+            header: COUNT if domain.whole else self.metric.number_format(values)
+            for (header, domain), values in columns
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +169,7 @@ class Study:
     labels: dict[str, list[str]]
     naming: tuple[str, ...]
     endpoints: tuple[Endpoint, ...]
+    settings: Settings
     arms: Arms | None = None
     notes: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
@@ -139,6 +179,11 @@ class Study:
     @property
     def goal(self) -> Endpoint:
         return self.endpoints[0]
+
+    @property
+    def groups(self) -> list[str]:
+        """The naming columns other than the arms'."""
+        return [name for name in self.naming if not self.arms or name != self.arms.column]
 
     def __len__(self) -> int:
         return len(self.goal.statistics)

@@ -1,156 +1,178 @@
-"""The overall comparison, on the Workings sheet: a table of the arms for each metric."""
+"""The overall comparison: a table of the arms for each metric, and the scorecard of them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from bayes_xl.books.layout.charts import Axis, Chart, interval_chart
 from bayes_xl.books.layout.guards import guarded
 from bayes_xl.books.layout.references import Cell, Column
+from bayes_xl.books.layout.styles import LABEL, NAVY
 from bayes_xl.books.layout.table import Table
-from bayes_xl.books.reports.columns import add_estimates, style_of
+from bayes_xl.books.reports.estimates import Estimates, style_of
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.model import Arms
-from bayes_xl.books.reports.readout import Evidence, Readout, add_evidence, read_out
-from bayes_xl.books.reports.results import Results
+from bayes_xl.books.reports.readout import Evidence, Readout
+from bayes_xl.books.reports.results import WEIGHT, Results
 from bayes_xl.cells.number_formats import ANY_SIZE, CHANCE, DECIMAL, PERCENT, SIGNED_PERCENT
-from bayes_xl.formulas.expressions import Expr, Name, SumByLabel, Term, xl
+from bayes_xl.formulas.expressions import Expr, SumByLabel, join, xl
 from bayes_xl.metrics.comparison import Peers
 from bayes_xl.metrics.decision import HARMED, MISMATCH
-from bayes_xl.metrics.metric import Metric
 from bayes_xl.metrics.statistics import Integers
 
+Entries = Sequence[tuple[int, int]]  # each row's metric and arm, counting from 0
 
-@dataclass(frozen=True)
+LIFT_AXIS = "+0.###%;-0.###%;0%"
+
+
 class Scores:
-    """One metric's table. `columns` holds those of the Scorecard, by their headers there."""
+    """One metric's table of the arms. `columns` holds the Scorecard's, by their headers there."""
 
-    name: Cell
-    table: Table
-    metric: Metric
-    evidence: Evidence
-    columns: dict[str, Column]
+    def __init__(
+        self, frame: Frame, sheet: Results, arm_names: Column, smallest_lift: Cell
+    ) -> None:
+        page, endpoint = frame.workings, sheet.inputs.endpoint
+        self.metric, sheet.arm_names = endpoint.metric, arm_names
+        page.heading(f"{endpoint.name}, overall")
+        self.name = page.working("Metric", endpoint.name)
+        self.table = page.table(arm_names.size)
+        names = self.table.labels(str(arm_names.header.content), arm_names.cells)
+        estimates = self._add_estimates(sheet, names, xl.AND(frame.complete, sheet.holds))
+
+        peers = Peers(lambda column: column.all, lambda column: column.at(0), self.table.position)
+        comparison, challengers = estimates.compared(peers), np.arange(1, names.size)
+        contrast, plain = comparison.contrast, endpoint.number_format
+        self.columns = {"Arm": names, "Size": self.metric.size(estimates.statistics)}
+        self.columns |= {
+            "Estimate": estimates.mean,
+            "Lower": estimates.lower,
+            "Upper": estimates.upper,
+        }
+        for measure, value, number_format in (
+            ("Difference", contrast.difference, f"+{plain};-{plain};0"),
+            ("Lift", contrast.lift, SIGNED_PERCENT),
+        ):
+            headers = measure, f"{measure} lower", f"{measure} upper"
+            formulas = value, *contrast.interval(sheet.inputs.level, measure.lower())
+            for header, formula in zip(headers, formulas, strict=True):
+                self.columns[header] = self._add(header, formula, number_format, challengers)
+        self.evidence = Evidence(self._add, comparison, challengers, smallest_lift)
+        self.columns |= {"P(beats control)": self.evidence.beats, "P(best)": self.evidence.best}
+        self._add("Expected loss", comparison.loss, plain)
+
+    def _add_estimates(self, sheet: Results, names: Column, is_sound: Expr) -> Estimates:
+        """Each arm's statistics, summed and weighted over the sheet's rows, and its estimates."""
+        metric, add_up = self.metric, partial(SumByLabel, sheet.arms.all, names)
+        sums = metric.pooled([column.all for column in sheet.estimates.statistics], add_up)
+        formats = sheet.inputs.endpoint.formats
+        statistics = [
+            self._add(header, guarded(is_sound, total), formats[header])
+            for header, total in zip(formats, sums, strict=True)
+        ]
+        ranges, weighted = [column.all for column in sheet.estimates.effective], []
+        if weight := sheet.sheet.columns.get(WEIGHT):
+            squares = add_up(weight.all**2 * metric.size(ranges))
+            scale = xl.IF(squares > 0, add_up(weight.all * metric.size(ranges)) / squares, 0)
+            scale = self._add("Scale of its weights", guarded(is_sound, scale), ANY_SIZE)
+            weighted = [*metric.pooled(ranges, lambda cells: scale * add_up(weight.all * cells))]
+        elif sheet.inputs.endpoint.weighted:
+            weighted = [*metric.pooled(ranges, add_up)]
+        return Estimates(self._add, statistics, sheet.inputs, weighted)
+
+    def _add(
+        self, header: str, formula: Expr, number_format: str, rows: Integers | None = None
+    ) -> Column:
+        """`rows`, if given, are all but the first, which is the control's."""
+        contents = formula if rows is None else [None, *[formula] * len(rows)]
+        return self.table.add(header, contents, style_of(header), number_format)
 
 
-@dataclass(frozen=True)
 class Split:
-    """The check for a sample ratio mismatch. `excess` is each arm's Pearson residual."""
+    """The check for a sample ratio mismatch: Pearson's chi-squared test of the arms' sizes.
 
-    unit: str
-    sizes: Column
-    excess: Column
-    is_off: Expr
+    They are held against the planned shares, or else equal ones. `excess` is each one's residual.
+    """
+
+    def __init__(self, frame: Frame, arms: Arms, table: Table, scores: Scores) -> None:
+        self.unit, count = scores.metric.unit, len(arms.names)
+        self.sizes = table.workings(self.unit.capitalize(), scores.columns["Size"].cells, "#,##0")
+        header = "Planned share" if arms.shares else "Equal share"
+        planned = table.workings(header, arms.shares or [1 / count] * count, PERCENT)
+        expected = xl.SUM(self.sizes.all) * planned / xl.SUM(planned.all)
+        residual = (self.sizes - expected) / xl.SQRT(expected)
+        self.excess = table.workings("Excess, in sd", residual, DECIMAL)
+        chance = xl.CHISQ_DIST_RT(xl.SUMPRODUCT(self.excess.all**2), count - 1)
+        self.is_off = frame.workings.working("P-value of the split", chance, CHANCE) < MISMATCH
 
 
-@dataclass(frozen=True)
 class Overall:
-    """`readouts` has the report's own and then, with dates, that at the other bar."""
+    """Adds the comparison and its decision to the Workings sheet.
 
-    names: Column
-    scores: Sequence[Scores]
-    split: Split | None
-    readouts: Sequence[Readout]
-    challenger: Cell  # the leading challenger's name
+    Attributes:
+        scores: the goal's, and then each guardrail's.
+        split: None if no metric counts subjects.
+        readouts: the report's own and then, with dates, that at the other bar.
+        challenger: the leading challenger's name.
+    """
 
+    def __init__(self, frame: Frame, arms: Arms, smallest_lift: Cell) -> None:
+        self._page = page = frame.workings
+        page.heading("The arms")
+        table = page.table(len(arms.names))
+        self.names = table.labels(arms.column, arms.names)
+        self.scores = [Scores(frame, sheet, self.names, smallest_lift) for sheet in frame.sheets]
 
-def add_overall(frame: Frame, arms: Arms, smallest_lift: Cell) -> Overall:
-    page, settings, size = frame.workings, frame.inputs.settings, len(arms.names)
-    page.heading("The arms")
-    table = page.table(size)
-    names = table.labels(arms.column, arms.names)
-    scores = [_add_scores(frame, arms, sheet, names, smallest_lift) for sheet in frame.sheets]
+        page.heading("The decision")
+        counted = [each for each in self.scores if each.metric.counts_subjects]
+        self.split = Split(frame, arms, table, counted[0]) if counted else None
+        harmed = frame.results.harmed
+        add_up = partial(SumByLabel, frame.results.arms.all, self.scores[0].columns["Arm"])
+        self.readouts = [
+            Readout(
+                [each.evidence for each in self.scores],
+                page.working,
+                frame.inputs.level,
+                table.size - 1,
+                is_running=is_running,
+                bad_split=self.split.is_off if self.split and arms.shares else False,
+                groups_harmed=add_up(harmed[is_running].all.equals(HARMED)) if harmed else 0,
+            )
+            for is_running in frame.settings.bars
+        ]
+        for each, verdicts in zip(self.scores, self.readouts[0].verdicts, strict=True):
+            each.columns["Verdict"] = verdicts
+            frame.require_order(each.table)
+        leader = xl.INDEX(self.names.all, self.readouts[0].challenger)
+        self.challenger = page.working("Leading challenger", leader)
 
-    page.heading("The decision")
-    split = _add_split(frame, arms, table, scores)
-    assert frame.results.compared
-    harmed, labels = frame.results.compared.harmed, frame.results.labels[arms.column].all
-    add_up = partial(SumByLabel, labels, scores[0].columns["Arm"])
-    readouts = [
-        read_out(
-            [each.evidence for each in scores],
-            page.working,
-            frame.inputs.level,
-            size - 1,
-            is_running=is_running,
-            bad_split=split.is_off if split and arms.shares else False,
-            groups_harmed=add_up(harmed[is_running].all.equals(HARMED)) if harmed else None,
+    def fill(self, table: Table, entries: Entries, headers: Sequence[str]) -> dict[str, Column]:
+        """A scorecard. Each cell refers to its own among the workings, so a sort moves rows."""
+        rows, columns = [(self.scores[metric], arm) for metric, arm in entries], {}
+        for header in headers:
+            sources = [
+                s.name if header == "Metric" else s.columns[header].cells[n] for s, n in rows
+            ]
+            style = LABEL if header in ("Metric", "Arm") else style_of(header)
+            cells = [None if source.content is None else source for source in sources]
+            columns[header] = table.add(header, cells, style)
+            for cell, source in zip(columns[header].cells, sources, strict=True):
+                cell.number_format = source.number_format
+        return columns
+
+    def lift_chart(self, entries: Entries) -> Chart:
+        """A floating bar for each challenger's interval, which darkens at its lift."""
+        entries = [(metric, arm) for metric, arm in entries if arm]
+        self._page.heading("The chart of lifts")
+        table = self._page.table(len(entries))
+        labels = [join(self.scores[m].name, ": ", self.names.cells[arm]) for m, arm in entries]
+        names = table.labels("Metric and arm", labels)
+        zero_line = {"major_tick_mark": "none", "line": {"color": NAVY, "width": 1.5}}
+        return interval_chart(
+            "Lift over the control. A bar spans the interval, and darkens at the estimate",
+            names.all,
+            [*self.fill(table, entries, ("Lift lower", "Lift", "Lift upper")).values()],
+            partial(table.workings, number_format=SIGNED_PERCENT),
+            (Axis("", options=zero_line), Axis("", LIFT_AXIS)),
+            may_be_negative=True,
         )
-        for is_running in settings.bars
-    ]
-    for each, verdicts in zip(scores, readouts[0].verdicts, strict=True):
-        each.columns["Verdict"] = verdicts
-        frame.require_order(each.table, size)
-    challenger = page.working("Leading challenger", xl.INDEX(names.all, readouts[0].challenger))
-    return Overall(names, scores, split, readouts, challenger)
-
-
-def _add_scores(
-    frame: Frame, arms: Arms, sheet: Results, arm_names: Column, smallest_lift: Cell
-) -> Scores:
-    page, inputs, metric = frame.workings, sheet.inputs, sheet.inputs.endpoint.metric
-    page.heading(f"{inputs.endpoint.name}, overall")
-    name = page.working("Metric", inputs.endpoint.name)
-    table = page.table(arm_names.size)
-    names = table.labels(arms.column, arm_names.cells)
-    sheet.arm_names, add = arm_names, partial(_add_column, table)
-    add_up = partial(SumByLabel, sheet.labels[arms.column].all, names)
-    is_sound = xl.AND(frame.complete, Name(str(sheet.guard)))
-
-    sums = metric.pooled([column.all for column in sheet.estimates.statistics], add_up)
-    statistics = [
-        add(header, guarded(is_sound, total), number_format)
-        for (header, number_format), total in zip(sheet.formats.items(), sums, strict=True)
-    ]
-    ranges, weighted = [column.all for column in sheet.estimates.effective], []
-    assert sheet.compared
-    if weight := sheet.compared.weight:
-        squares = add_up(weight.all**2 * metric.size(ranges))
-        scale = xl.IF(squares > 0, add_up(weight.all * metric.size(ranges)) / squares, 0)
-        scale = add("Scale of its weights", guarded(is_sound, scale), ANY_SIZE)
-        weighted = [*metric.pooled(ranges, lambda cells: scale * add_up(weight.all * cells))]
-    elif inputs.endpoint.weighted:
-        weighted = [*metric.pooled(ranges, add_up)]
-    estimates = add_estimates(add, statistics, inputs, weighted)
-
-    peers = Peers(lambda column: column.all, lambda column: column.at(0), table.position)
-    comparison, challengers = estimates.compared(peers), np.arange(1, names.size)
-    contrast, plain = comparison.contrast, estimates.number_format.split(";")[-1]
-    size = metric.size(statistics)
-    columns = {"Arm": names, "Size": size, "Estimate": estimates.mean}
-    columns |= {"Lower": estimates.lower, "Upper": estimates.upper}
-    for measure, value, number_format in (
-        ("Difference", contrast.difference, f"+{plain};-{plain};0"),
-        ("Lift", contrast.lift, SIGNED_PERCENT),
-    ):
-        ends = contrast.interval(inputs.level, measure.lower())
-        for suffix, formula in zip(("", " lower", " upper"), (value, *ends), strict=True):
-            columns[measure + suffix] = add(measure + suffix, formula, number_format, challengers)
-    evidence = add_evidence(add, comparison, challengers, smallest_lift)
-    columns |= {"P(beats control)": evidence.beats, "P(best)": evidence.best}
-    add("Expected loss", comparison.loss, estimates.number_format)
-    return Scores(name, table, metric, evidence, columns)
-
-
-def _add_split(frame: Frame, arms: Arms, table: Table, scores: Sequence[Scores]) -> Split | None:
-    """Pearson's chi-squared test of the sizes against the planned shares, or else equal ones."""
-    counted = [each for each in scores if each.metric.counts_subjects]
-    if not counted:
-        return None
-    count, unit = len(arms.names), counted[0].metric.unit
-    sizes = table.workings(unit.capitalize(), counted[0].columns["Size"].cells, "#,##0")
-    header, shares = "Planned share" if arms.shares else "Equal share", arms.shares
-    planned = table.workings(header, shares or [1 / count] * count, PERCENT)
-    expected = xl.SUM(sizes.all) * planned / xl.SUM(planned.all)
-    excess = table.workings("Excess, in sd", (sizes - expected) / xl.SQRT(expected), DECIMAL)
-    chance = xl.CHISQ_DIST_RT(xl.SUMPRODUCT(excess.all**2), count - 1)
-    p_value = frame.workings.working("P-value of the split", chance, CHANCE)
-    return Split(unit, sizes, excess, p_value < MISMATCH)
-
-
-def _add_column(
-    table: Table, header: str, formula: Expr, number_format: str, rows: Integers | None = None
-) -> Column:
-    """`rows`, if given, are all but the first, which is the control's."""
-    contents: Expr | list[Term | None] = formula if rows is None else [None, *[formula] * len(rows)]
-    return table.add(header, contents, style_of(header), number_format)

@@ -1,265 +1,240 @@
 """The Summary of rows that stand alone: the best and the worst, and who passes the threshold."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
-from bayes_xl.books.layout.charts import Axis, interval_chart
+from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.guards import guarded
 from bayes_xl.books.layout.references import Cell, Column
+from bayes_xl.books.layout.table import Table
 from bayes_xl.books.reports.frame import Frame
-from bayes_xl.books.reports.funnel import add_noise, funnel_chart, may_be_chance
-from bayes_xl.books.reports.other_priors import OtherPriors, add_other_priors, moves
-from bayes_xl.books.reports.passing import add_passing, add_passing_under, say_passing
-from bayes_xl.books.reports.ranks import add_ranks, ranked_rows
+from bayes_xl.books.reports.funnel import Funnel
+from bayes_xl.books.reports.league_table import Shown, add_league_table, add_ranks, value_axis
+from bayes_xl.books.reports.model import Study
 from bayes_xl.books.reports.results import as_numbers
-from bayes_xl.books.reports.wording import count, quoted
 from bayes_xl.cells.number_formats import CHANCE, COUNT
 from bayes_xl.formulas.expressions import Expr, Term, cases, join, xl
-from bayes_xl.formulas.phrases import a_probability, percent, sentence, typed_percent
+from bayes_xl.formulas.phrases import a_probability, count, percent, sentence, typed_percent
 from bayes_xl.metrics.decision import FEWEST_NONZERO, FEWEST_TRIALS, Limit
-from bayes_xl.metrics.metric import Noise, Terms
+from bayes_xl.metrics.metric import Terms
 
 LARGEST_PULL = Limit("LargestPull", 0.1, "Prior's largest share of a finding")
-MOST_SHOWN = 20
 MANY_ROWS = 10  # enough to fit a prior to
-BAR_HEIGHT, CHART_FRAME, FUNNEL_HEIGHT = 19, 150, 430  # pixels
+FUNNEL_HEIGHT = 430  # pixels
 EXTENTS = {"upper": "at most {upper}", "lower": "at least {lower}"}
 TWO_SIDED = "between {lower} and {upper}"
 
 
-@dataclass(frozen=True)
-class Shown:
-    """The cells of one row of the ranking."""
+class Ranking(Frame):
+    """Lays the page out, for many rows, one or none."""
 
-    name: Expr  # as it reads in a sentence
-    statistics: Terms
-    mean: Cell
-    lower: Cell
-    upper: Cell
-    passes: Cell | None = None
+    def __init__(self, book: Book, study: Study) -> None:
+        super().__init__(book, study)
+        self.keys = add_ranks(self)
+        self.ranked = int(np.isfinite(as_numbers(self.keys.values)).sum())
+        if self.ranked > 1:
+            self._summarise_rows()
+        elif self.ranked:
+            self._summarise_row()
+        else:
+            self.add_notes()
+            wording = "No row has enough {unit}, with values that differ, for an estimate."
+            self.headline(sentence(wording, unit=self.metric.unit))
 
+    def _summarise_row(self) -> None:
+        """The page for a single row, or for the only one that has data."""
+        (row,) = add_league_table(self, self.keys, 1)
+        under_priors = self._add_row_under_priors(row) if self.metric.parameters else None
+        self.add_notes()
 
-def summarise_ranking(frame: Frame) -> None:
-    keys = add_ranks(frame)
-    ranked = int(np.isfinite(as_numbers(keys.values)).sum())
-    if ranked > 1:
-        _summarise_rows(frame, keys, min(ranked, MOST_SHOWN), is_whole=ranked <= MOST_SHOWN)
-    elif ranked:
-        _summarise_row(frame, keys)
-    else:
-        frame.add_notes()
-        frame.headline(
-            join(
-                f"No row has enough {frame.metric.unit}, with values that differ, for an estimate."
-            )
+        noun = self.metric.noun
+        subject = join(f"The {noun} of ", row.name) if self.keys.size > 1 else f"The {noun}"
+        estimate = join(subject, " is ", self._details(row), ".")
+        if row.passes:
+            wording = "There is {chance} that the {noun} is {target} {direction}."
+            self.headline(self._of_threshold(wording, chance=a_probability(row.passes)))
+            self.finding(estimate)
+        else:
+            self.headline(estimate)
+        if under_priors and row.passes:
+            self.finding(self._say_range("that probability", under_priors, percent))
+        elif under_priors:
+            self.finding(self._say_range("the estimate", under_priors, self.metric.phrase))
+
+    def _summarise_rows(self) -> None:
+        goal, metric, passes = self.goal, self.metric, self.results.estimates.passes
+        if passes:
+            label, rows = f"Rows credibly {goal.words.side} threshold", passes.all.differs("")
+            counted = self._count_passing(passes.all, rows)
+            passing = self.page.result(label, counted, COUNT, name="RowsPassing")
+        best, *_, worst = add_league_table(self, self.keys, self.ranked)
+        self.page.heading("Do the rows differ by more than chance?")
+        space = self.page.keep_space(FUNNEL_HEIGHT)
+        under_priors = self._add_ends_under_priors(best, worst) if metric.parameters else None
+        self.add_notes()
+
+        self.add_limits(FEWEST_TRIALS, LARGEST_PULL if metric.parameters else FEWEST_NONZERO)
+        best_is_weak = self._add_weakness(best, goal.words.best)
+        worst_is_weak = self._add_weakness(worst, goal.words.worst)
+        funnel = Funnel(self)
+        all_tied = best.mean.equals(worst.mean)
+        if passes:
+            self.headline(self._say_passing(passing, passes))
+        else:
+            same = f"All the rows have the same estimated {metric.noun}, " & self._say(best) & "."
+            self.headline(xl.IF(all_tied, same, self._say_best(best, best_is_weak)))
+        first = self._say_row(
+            goal.words.best.capitalize(), best, self._doubt(best, best_is_weak, funnel)
+        )
+        self.finding(xl.IF(all_tied, "The rows are tied, so none ranks above another.", first))
+        lead_in = xl.IF(all_tied, "For example", goal.words.worst.capitalize())
+        doubt = xl.IF(all_tied, "", self._doubt(worst, worst_is_weak, funnel))
+        self.finding(self._say_row(lead_in, worst, doubt))
+        if under_priors:
+            self.finding(self._say_sensitivity(under_priors, best_is_weak))
+        space.draw(funnel.chart(value_axis(self, f"Observed {metric.noun}")))
+
+    def _add_row_under_priors(self, row: Shown) -> Column:
+        """Returns the row's probability of passing under each prior, or else its mean."""
+        goal, inputs, (table, priors) = self.goal, self.inputs, self.add_other_priors()
+        means = self._add_mean_under(table, priors, row, "Mean")
+        posterior = self.metric.posterior(priors, row.statistics)
+        ends = self.metric.interval(posterior, inputs.level, self.settings.interval)
+        for header, end in zip(("Lower", "Upper"), ends, strict=True):
+            table.workings(header, end, goal.number_format)
+        if inputs.threshold is None:
+            return means
+        passes = self.metric.passes(posterior, inputs.threshold, below=goal.is_lower)
+        return table.results(f"P({goal.words.side} threshold)", passes, CHANCE)
+
+    def _add_ends_under_priors(self, best: Shown, worst: Shown) -> Column:
+        """Returns how many rows pass under each prior, or else the best row's mean."""
+        goal, (table, priors) = self.goal, self.add_other_priors()
+        means = self._add_mean_under(table, priors, best, f"Mean of {goal.words.best} row")
+        self._add_mean_under(table, priors, worst, f"Mean of {goal.words.worst} row")
+        if self.inputs.threshold is None:
+            return means
+        below = self.metric.each_below(priors, self.ranges, self.inputs.threshold)
+        counted = self._count_passing(below if goal.is_lower else 1 - below)
+        return table.results(f"Rows credibly {goal.words.side}", counted, COUNT)
+
+    def _add_mean_under(self, table: Table, priors: Terms, row: Shown, header: str) -> Column:
+        mean = self.metric.mean(self.metric.posterior(priors, row.statistics))
+        return table.results(header, mean, self.goal.number_format)
+
+    def _add_weakness(self, row: Shown, end: str) -> Cell:
+        """Whether the row has scant data, or the prior pulls it further that way than they do."""
+        metric = self.metric
+        if metric.parameters:
+            observed = metric.observed(row.statistics)
+            by_prior, by_data = row.mean - observed, observed - self.overall
+            if end == "lowest":
+                by_prior, by_data = observed - row.mean, self.overall - observed
+            is_pulled = by_prior > xl.MAX(LARGEST_PULL.cell * metric.magnitude(row.mean), by_data)
+            is_weak = xl.IF(metric.is_scant(row.statistics, self.totals), True, is_pulled)
+        else:  # no prior steadies a mean, so it must stand on its own values
+            is_weak = metric.is_scant(row.statistics, row.statistics)
+        return self.page.working(f"Too little data in the {end} row", is_weak)
+
+    def _count_passing(self, chances: Expr, is_counted: Term = 1) -> Expr:
+        """How many of these probabilities reach the level."""
+        return guarded(self.complete, xl.SUMPRODUCT(is_counted * (chances >= self.inputs.level)))
+
+    def _say_passing(self, passing: Cell, passes: Column) -> Expr:
+        """It also counts the rows whose observed value falls short, as 0 of 1 does of 1%."""
+        doubt: Term = ""
+        if self.metric.parameters and self.inputs.threshold:
+            total = self.metric.total(self.ranges)
+            needed = self.inputs.threshold * self.metric.size(self.ranges)
+            excess = needed - total if self.goal.is_lower else total - needed
+            is_short = excess < 5e-7  # room for rounding, so that 29% of 100 is 29
+            counted = self._count_passing(passes.all, is_short * passes.all.differs(""))
+            unseen = self.page.working("Rows that pass on the prior alone", counted, COUNT)
+            doubt = xl.IF(unseen > 0, join("; in ", count(unseen), ", by the prior alone"), "")
+        return self._of_threshold(
+            "In {passing} of {rows} rows, the probability of a {noun} {target} "
+            "is at least {level} {direction}{doubt}.",
+            passing=count(passing),
+            rows=count(self.rows),
+            level=typed_percent(self.inputs.level),
+            doubt=doubt,
         )
 
+    def _of_threshold(self, wording: str, **terms: Term) -> Expr:
+        """A sentence that may also use {noun}, {direction} and {target}, such as "above 5%"."""
+        assert self.inputs.threshold
+        target = join(f"{self.goal.words.side} ", self.metric.typed(self.inputs.threshold))
+        direction = f"({self.goal.words.better} is better)"
+        return sentence(wording, noun=self.metric.noun, target=target, direction=direction, **terms)
 
-def _summarise_row(frame: Frame, keys: Column) -> None:
-    """The page for a single row, or for the only one that has data."""
-    inputs, metric = frame.inputs, frame.metric
-    (row,) = _add_ranking(frame, keys, 1, is_whole=True)
-    subject = join(f"The {metric.noun} of ", row.name) if keys.size > 1 else f"The {metric.noun}"
-    sensitivity = _add_estimates_under(frame, row) if metric.parameters else None
-    frame.add_notes()
+    def _say_best(self, best: Shown, is_weak: Cell) -> Expr:
+        """The top of the ranking, claimed no more firmly than the data allow."""
+        end, metric, estimates = self.goal.words.best, self.metric, self.results.estimates
+        overlaps = (estimates.lower.all <= best.upper) * (estimates.upper.all >= best.lower)
+        is_ranked = 1 if self.keys is estimates.mean else self.keys.all.differs("")
+        overlapping = xl.SUMPRODUCT(is_ranked * overlaps) - 1
+        others = self.page.working(f"Intervals that overlap the {end}", overlapping, COUNT)
+        doubt = cases(
+            (others.equals(0), ""),
+            (others.equals(1), ", but its interval overlaps another"),
+            otherwise=join(", but its interval overlaps ", count(others), " others"),
+        )
+        claim = join(best.name, f" has the {end} estimated {metric.noun}, ", self._say(best), doubt)
+        unsure = f"Too few {metric.unit} to say which row has the {end} {metric.noun}."
+        return xl.IF(is_weak, unsure, claim & ".")
 
-    estimate = join(subject, " is ", _details(frame, row), ".")
-    if row.passes:
-        wording = f"There is {{chance}} that the {metric.noun} is {{target}} {inputs.direction}."
-        frame.headline(sentence(wording, chance=a_probability(row.passes), target=inputs.target))
-        frame.finding(estimate)
-    else:
-        frame.headline(estimate)
-    if sensitivity and row.passes:
-        frame.finding(moves(frame, "that probability", sensitivity, percent))
-    elif sensitivity:
-        frame.finding(moves(frame, "the estimate", sensitivity, metric.phrase))
+    def _doubt(self, row: Shown, is_weak: Cell, funnel: Funnel) -> Expr:
+        """Some row must come first and last, even among rows that are all alike."""
+        is_chance = funnel.may_be_chance(row.statistics)
+        return cases(
+            (is_weak, f" Its place rests on too few {self.metric.unit}."),
+            (is_chance, f" Its gap from the overall {self.metric.noun} may be chance."),
+            otherwise="",
+        )
 
+    def _say_row(self, lead_in: Term, row: Shown, doubt: Expr) -> Expr:
+        said = join(lead_in, ": ", row.name, ", ", self._details(row), ".", doubt)
+        emptied = f"A row now has no {self.metric.unit}: delete it to rank the others."
+        return xl.IF(self.metric.size(row.statistics) > 0, said, emptied)
 
-def _summarise_rows(frame: Frame, keys: Column, size: int, *, is_whole: bool) -> None:
-    inputs, metric = frame.inputs, frame.metric
-    passing = add_passing(frame) if inputs.threshold else None
-    best, *_, worst = _add_ranking(frame, keys, size, is_whole=is_whole)
-    frame.page.heading("Do the rows differ by more than chance?")
-    funnel = frame.page.keep_space(FUNNEL_HEIGHT)
-    under_priors = None
-    if metric.parameters:
-        priors = add_other_priors(frame)
-        under_priors = _add_mean_under(frame, priors, best, f"Mean of {inputs.best} row")
-        _add_mean_under(frame, priors, worst, f"Mean of {inputs.worst} row")
-        under_priors = add_passing_under(frame, priors) if passing else under_priors
-    frame.add_notes()
+    def _say_sensitivity(self, under_priors: Column, best_is_weak: Cell) -> Expr:
+        goal = self.goal
+        if self.inputs.threshold:
+            subject = f"the number of rows credibly {goal.words.side} the threshold"
+            said = self._say_range(subject, under_priors, count)
+        else:
+            subject = f"the estimate for the {goal.words.best} row"
+            said = self._say_range(subject, under_priors, self.metric.phrase)
+        if len(self.study) < MANY_ROWS or goal.prior.is_fitted or not self.metric.counts_subjects:
+            return said
+        return said & xl.IF(best_is_weak, " --prior fit would pull small rows to the rest.", "")
 
-    frame.add_limits(FEWEST_TRIALS, LARGEST_PULL if metric.parameters else FEWEST_NONZERO)
-    best_is_weak = _add_weakness(frame, best, inputs.best)
-    worst_is_weak = _add_weakness(frame, worst, inputs.worst)
-    noise = add_noise(frame)
-    all_tied = best.mean.equals(worst.mean)
-    same = join(f"All the rows have the same estimated {metric.noun}, ", _say(frame, best), ".")
-    if passing:
-        frame.headline(say_passing(frame, passing))
-    else:
-        frame.headline(xl.IF(all_tied, same, _say_best(frame, keys, best, best_is_weak)))
-    first = _say_row(
-        frame, inputs.best.capitalize(), best, _doubt(frame, best, best_is_weak, noise)
-    )
-    frame.finding(xl.IF(all_tied, "The rows are tied, so none ranks above another.", first))
-    lead_in = xl.IF(all_tied, "For example", inputs.worst.capitalize())
-    doubt = xl.IF(all_tied, "", _doubt(frame, worst, worst_is_weak, noise))
-    frame.finding(_say_row(frame, lead_in, worst, doubt))
-    if under_priors:
-        frame.finding(_say_sensitivity(frame, under_priors, best_is_weak))
-    funnel.draw(funnel_chart(frame, noise, _value_axis(frame, f"Observed {metric.noun}")))
+    def _say_range(
+        self, subject: str, under_priors: Column, phrase: Callable[[Expr], Expr]
+    ) -> Expr:
+        """How far a finding moves under other priors. Its ends go among the workings."""
+        least = self.page.working("Least under other priors", phrase(xl.MIN(under_priors.all)))
+        most = self.page.working("Most under other priors", phrase(xl.MAX(under_priors.all)))
+        moves = join("runs from ", least, " to ", most)
+        extent = xl.IF(least.equals(most), "stays at " & least, moves)
+        return join(f"Under other priors, {subject} ", extent, ".")
 
+    def _details(self, row: Shown) -> Expr:
+        """The observed value stands beside an estimate, or the prior's pull would look a slip."""
+        metric, extent = self.metric, EXTENTS.get(self.settings.interval, TWO_SIDED)
+        evidence = metric.evidence(row.statistics)
+        if metric.parameters:
+            evidence = join(evidence, " (", self._say(row, metric.observed(row.statistics)), ")")
+        return sentence(
+            "estimated at {mean}, from {evidence}, and " + extent + " with {level} probability",
+            mean=self._say(row),
+            evidence=evidence,
+            lower=self._say(row, row.lower),
+            upper=self._say(row, row.upper),
+            level=typed_percent(self.inputs.level),
+        )
 
-def _add_ranking(frame: Frame, keys: Column, size: int, *, is_whole: bool) -> list[Shown]:
-    """The chart, and the table of the rows from best to worst. Its last row is always the worst."""
-    study, page, inputs, results = frame.study, frame.page, frame.inputs, frame.results
-    noun, half = frame.metric.noun, size // 2
-    title = f"Estimated {noun}s, {inputs.best} first" if size > 1 else f"Estimated {noun}"
-    if not is_whole:
-        title = f"The {half} {inputs.best} and the {half} {inputs.worst} estimated {noun}s"
-    ranked = page.working("Rows ranked", guarded(frame.complete, xl.COUNT(keys.all)), COUNT)
-    space = page.keep_space_beside(CHART_FRAME + BAR_HEIGHT * size)
-
-    page.heading(title)
-    table = page.table(size)
-    lower_first = bool(study.goal.lower_is_better)
-    extract, rank = ranked_rows(table, keys, ranked, 1 if is_whole else half, lower_first)
-    name = extract.name([results.labels[label] for label in study.naming])
-    names = table.labels(" / ".join(study.naming) or "In Results", name)
-    table.workings("Rank", rank, COUNT)
-    estimates, numbers = results.estimates, results.estimates.number_format
-    statistics = [
-        extract.repeat(header, column, results.formats[header])
-        for header, column in zip(frame.metric.statistics, estimates.statistics, strict=True)
-    ]
-    interval = {"Mean": estimates.mean, "Lower": estimates.lower, "Upper": estimates.upper}
-    mean, lower, upper = columns = [extract.repeat(*each, numbers) for each in interval.items()]
-    if estimates.passes:
-        columns.append(extract.repeat(f"P({inputs.side} threshold)", estimates.passes, CHANCE))
-
-    axis = _value_axis(frame, "A bar spans the interval, and darkens at the estimate.")
-    chart = interval_chart(
-        title,
-        names.all,
-        (lower, mean, upper),
-        partial(table.aside, number_format=numbers),
-        (Axis(""), axis),
-        may_be_negative=frame.metric.domain.low < 0,
-    )
-    space.draw(chart)
-
-    spoken = [quoted(name) if study.naming else join(name, " of Results") for name in names.cells]
-    data = zip(*(column.cells for column in statistics), strict=True)
-    rows = zip(spoken, data, *(column.cells for column in columns), strict=True)
-    return [Shown(*row) for row in rows]
-
-
-def _value_axis(frame: Frame, title: str) -> Axis:
-    """A share's axis stops at 100%, where a spreadsheet program would leave room beyond it."""
-    if not frame.results.estimates.number_format.endswith("%"):
-        return Axis(title)
-    is_high = np.nanmax(as_numbers(frame.results.estimates.upper.values)) > 0.8
-    return Axis(title, "0%" if is_high else "0.0#####%", {"max": 1} if is_high else {})
-
-
-def _add_estimates_under(frame: Frame, row: Shown) -> Column:
-    """The row under each prior. Returns its probability of passing, or else its mean."""
-    inputs, priors = frame.inputs, add_other_priors(frame)
-    posterior = frame.metric.posterior(priors.parameters, row.statistics)
-    means = _add_mean_under(frame, priors, row, "Mean")
-    for header, end in zip(("Lower", "Upper"), inputs.interval(posterior), strict=True):
-        priors.table.workings(header, end, frame.results.estimates.number_format)
-    if inputs.threshold is None:
-        return means
-    return priors.table.results(f"P({inputs.side} threshold)", inputs.passes(posterior), CHANCE)
-
-
-def _add_mean_under(frame: Frame, priors: OtherPriors, row: Shown, header: str) -> Column:
-    mean = frame.metric.mean(frame.metric.posterior(priors.parameters, row.statistics))
-    return priors.table.results(header, mean, frame.results.estimates.number_format)
-
-
-def _add_weakness(frame: Frame, row: Shown, end: str) -> Cell:
-    """Whether the row has scant data, or the prior pulls it further that way than its data do."""
-    metric, is_pulled = frame.metric, xl.NOT(True)
-    if metric.parameters:
-        observed = metric.observed(row.statistics)
-        by_prior, by_data = row.mean - observed, observed - frame.overall
-        if end == "lowest":
-            by_prior, by_data = observed - row.mean, frame.overall - observed
-        is_pulled = by_prior > xl.MAX(LARGEST_PULL.cell * metric.magnitude(row.mean), by_data)
-    # No prior steadies a mean, so it must stand on its own values.
-    rival = frame.totals if metric.parameters else row.statistics
-    is_weak = xl.IF(metric.is_scant(row.statistics, rival), True, is_pulled)
-    return frame.page.working(f"Too little data in the {end} row", is_weak)
-
-
-def _say_best(frame: Frame, keys: Column, best: Shown, is_weak: Cell) -> Expr:
-    """The top of the ranking, claimed no more firmly than the data allow."""
-    end, metric, estimates = frame.inputs.best, frame.metric, frame.results.estimates
-    overlaps = (estimates.lower.all <= best.upper) * (estimates.upper.all >= best.lower)
-    is_ranked = 1 if keys is estimates.mean else keys.all.differs("")
-    overlapping = xl.SUMPRODUCT(is_ranked * overlaps) - 1
-    others = frame.page.working(f"Intervals that overlap the {end}", overlapping, COUNT)
-    doubt = cases(
-        (others.equals(0), ""),
-        (others.equals(1), ", but its interval overlaps another"),
-        otherwise=join(", but its interval overlaps ", count(others), " others"),
-    )
-    claim = join(best.name, f" has the {end} estimated {metric.noun}, ", _say(frame, best), doubt)
-    unsure = f"Too few {metric.unit} to say which row has the {end} {metric.noun}."
-    return xl.IF(is_weak, unsure, claim & ".")
-
-
-def _doubt(frame: Frame, row: Shown, is_weak: Cell, noise: Noise) -> Expr:
-    """Some row must come first and last, even among rows that are all alike."""
-    metric, is_chance = frame.metric, may_be_chance(frame, noise, row.statistics)
-    return cases(
-        (is_weak, f" Its place rests on too few {metric.unit}."),
-        (is_chance, f" Its gap from the overall {metric.noun} may be chance."),
-        otherwise="",
-    )
-
-
-def _say_row(frame: Frame, lead_in: Term, row: Shown, doubt: Expr) -> Expr:
-    said = join(lead_in, ": ", row.name, ", ", _details(frame, row), ".", doubt)
-    emptied = f"A row now has no {frame.metric.unit}: delete it to rank the others."
-    return xl.IF(frame.metric.size(row.statistics) > 0, said, emptied)
-
-
-def _say_sensitivity(frame: Frame, under_priors: Column, best_is_weak: Cell) -> Expr:
-    inputs, prior = frame.inputs, frame.study.goal.prior
-    if inputs.threshold:
-        subject = f"the number of rows credibly {inputs.side} the threshold"
-        said = moves(frame, subject, under_priors, count)
-    else:
-        subject = f"the estimate for the {inputs.best} row"
-        said = moves(frame, subject, under_priors, frame.metric.phrase)
-    if len(frame.study) < MANY_ROWS or prior.is_fitted or not frame.metric.counts_subjects:
-        return said
-    return said & xl.IF(best_is_weak, " --prior fit would pull small rows to the rest.", "")
-
-
-def _details(frame: Frame, row: Shown) -> Expr:
-    """The observed value stands beside an estimate that a prior has moved, or it looks a slip."""
-    metric, extent = frame.metric, EXTENTS.get(frame.inputs.settings.interval, TWO_SIDED)
-    evidence = metric.evidence(row.statistics)
-    if metric.parameters:
-        evidence = join(evidence, " (", _say(frame, row, metric.observed(row.statistics)), ")")
-    return sentence(
-        "estimated at {mean}, from {evidence}, and " + extent + " with {level} probability",
-        mean=_say(frame, row),
-        evidence=evidence,
-        lower=_say(frame, row, row.lower),
-        upper=_say(frame, row, row.upper),
-        level=typed_percent(frame.inputs.level),
-    )
-
-
-def _say(frame: Frame, row: Shown, value: Expr | None = None) -> Expr:
-    """The row's mean, or another of its values, with the digits that its interval deserves."""
-    return frame.metric.phrase(value or row.mean, row.upper - row.lower)
+    def _say(self, row: Shown, value: Expr | None = None) -> Expr:
+        """The row's mean, or another of its values, with the digits that its interval deserves."""
+        return self.metric.phrase(value or row.mean, row.upper - row.lower)

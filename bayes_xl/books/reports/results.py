@@ -1,7 +1,7 @@
 """A metric's sheet of results: a row for each group or arm, and checks that it is as written."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,11 @@ from bayes_xl.books.layout import styles
 from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.guards import all_of, guarded
 from bayes_xl.books.layout.references import ROW_NUMBER, Column, Unchecked
-from bayes_xl.books.reports.columns import add_estimates, formats_of, style_of
-from bayes_xl.books.reports.inputs import Inputs
+from bayes_xl.books.reports.estimates import Estimates, Inputs, style_of
 from bayes_xl.books.reports.model import Arms, Study
-from bayes_xl.books.reports.wording import LONGEST_SPOKEN, on_one_line
 from bayes_xl.cells.number_formats import CHANCE, GENERAL, SIGNED_PERCENT
 from bayes_xl.formulas.expressions import Dialect, Expr, Name, PerRow, Term, expr, join, xl
+from bayes_xl.formulas.phrases import on_one_line
 from bayes_xl.formulas.portable import Stored
 from bayes_xl.metrics.comparison import Comparison, Contrast, Peers
 from bayes_xl.metrics.decision import TOO_FEW, bar, finding, harm, too_few_at
@@ -32,19 +31,15 @@ GUARD_NOTES = {
 }
 HARMED, OTHER_HARMED, WEIGHT = "Harmed", "Harmed at the other bar", "Weight"
 RANKED_BY = "Ranked by"
-WORKINGS = (
-    OTHER_HARMED,
-    WEIGHT,
-    RANKED_BY,
-    "Unchanged",
-    "In order",
-)  # the headers that are no results
+WORKINGS = OTHER_HARMED, WEIGHT, RANKED_BY, "Unchanged", "In order"  # headers that are no results
 OWN_HEADER = re.compile(
     r"observed|mean|(lift )?(lower|upper)|p\(.*\)|expected loss|finding|rank(ed by)?|harmed.*|"
     r"weight(ed .*)?|unchanged|in order",
     re.IGNORECASE,
 )
 OWN_SHEETS = "Summary", "Scorecard", "Results", "Trend", "Workings", "Skipped", "About"
+LONGEST_NAME = 36  # letters in a ranking
+LONGEST_SPOKEN = 100  # in an experiment, whose page grows to hold them
 WHOLE_NUMBER = {
     "validate": "integer",
     "criteria": ">=",
@@ -59,23 +54,16 @@ class _AcrossRows(Stored):
     is_portable = False
 
 
-@dataclass(frozen=True)
-class Compared:
-    """The columns that compare arms. `harmed` is by whether the bar is the running one."""
-
-    best: Column
-    beats: Column
-    lift: tuple[Column, ...]
-    finding: Column
-    harmed: dict[bool, Column]
-    weight: Column | None  # of each subject in the overall comparison, up to its arm's scale
-
-
 class Results:
-    """The sheet's columns, for the Summary to refer to. `is_as_written` adds the last."""
+    """The sheet's columns, for the Summary to refer to. `is_as_written` adds the last.
+
+    Attributes:
+        guard: the name of the cell that says whether its stored or cross-row values still hold.
+        harmed: the goal's Harmed columns, if it has groups, by whether the bar is the running one.
+    """
 
     def __init__(self, book: Book, name: str, study: Study, inputs: Inputs) -> None:
-        self.inputs, self.formats = inputs, formats_of(inputs.endpoint)
+        self.inputs = inputs
         self.sheet = book.listing(name, len(study))
         self.arm_names: Column | None = None  # among the workings, which set it
         self._dialect, self._study, self._metric = book.dialect, study, inputs.endpoint.metric
@@ -88,9 +76,16 @@ class Results:
 
         self.labels = {name: self._add_labels(name, texts) for name, texts in study.labels.items()}
         values = self._metric.columns(weighted) if weighted else ()
-        constants = [guarded(Name(str(self.guard)), PerRow(column)) for column in values]
-        self.estimates = add_estimates(self._add, self._add_statistics(), inputs, constants)
-        self.compared = self._add_comparison(study.arms) if study.arms else None
+        constants = [guarded(self.holds, PerRow(column)) for column in values]
+        self.estimates = Estimates(self._add, self._add_statistics(), inputs, constants)
+        self.harmed: dict[bool, Column] = {}
+        if study.arms:
+            self.arms = self.labels[study.arms.column]
+            self._add_comparison(study.arms)
+
+    @property
+    def holds(self) -> Expr:
+        return Name(str(self.guard))
 
     def table(self) -> dict[str, Any]:
         """The values under each header. A number that is blank on the sheet is NaN."""
@@ -101,26 +96,25 @@ class Results:
             for header, column in columns.items()
         }
 
-    def group_in(self, row: Expr) -> Expr:
-        """The labels of the group that has this row of the sheet."""
-        arm = self._study.arms and self._study.arms.column
-        keys = [self.labels[name] for name in self._study.naming if name != arm]
-        parts = [on_one_line(xl.INDEX(key.whole, row), key.values, LONGEST_SPOKEN) for key in keys]
+    def name_in(self, row: Expr, naming: Sequence[str], letters: int = LONGEST_SPOKEN) -> Expr:
+        """These labels of a row of the sheet, on one line. Each has at most so many letters."""
+        keys = [self.labels[name] for name in naming]
+        parts = [on_one_line(xl.INDEX(key.whole, row), key.values, letters) for key in keys]
         return join(*[term for part in parts for term in (" / ", part)][1:] or ["All"])
 
     def is_complete(self) -> Expr:
         """Whether every row has valid statistics, and none lies outside the table."""
-        estimates = self.estimates
-        rows = xl.ROWS(estimates.mean.all)
+        means = self.estimates.mean.all
+        rows = xl.ROWS(means)
         if self.inputs.endpoint.weighted:  # its means fail with the guard, whatever the cause
             return self._counted.equals(rows)
-        means = estimates.mean.all
-        return xl.AND(
-            xl.ISNUMBER(xl.SUM(means)), xl.COUNTA(means).equals(rows), self._counted.equals(rows)
-        )
+        is_valid = xl.ISNUMBER(xl.SUM(means))
+        return xl.AND(is_valid, xl.COUNTA(means).equals(rows), self._counted.equals(rows))
 
     def is_as_written(self) -> Expr:
         """Whether the rows are as the guarded cells need them. A row's check travels in a sort."""
+        if self._dialect is Dialect.VALUES:  # nothing can change
+            return expr(True)
         statistics, arms, size = self.estimates.statistics, self._study.arms, len(self._study)
         is_by_place = self.guard == IN_ORDER
         tests = [xl.ROW().equals(ROW_NUMBER)] if is_by_place else []
@@ -128,13 +122,11 @@ class Results:
             tests.append(xl.COUNT(*statistics).equals(len(statistics)))
             tests += [_still_holds(column) for column in statistics]
         if arms and self.arm_names:
-            tests.append(xl.EXACT(self.labels[arms.column], self.arm_names.in_rows(arms.of_row)))
+            tests.append(xl.EXACT(self.arms, self.arm_names.in_rows(arms.of_row)))
         if arms and is_by_place:
             firsts = arms.spread(arms.edges[:-1])
-            groups = (self.labels[name] for name in self._study.naming if name != arms.column)
+            groups = (self.labels[name] for name in self._study.groups)
             tests += [xl.EXACT(group, group.in_rows(firsts)) for group in groups]
-        if self._dialect is Dialect.VALUES:  # nothing can change
-            return expr(True)
         header = "In order" if is_by_place else "Unchanged"
         # A row that holds gives its own number, so that one pasted over another changes the sum.
         checks = self.sheet.add(header, Unchecked(xl.IF(all_of(tests), ROW_NUMBER, 0)))
@@ -156,9 +148,8 @@ class Results:
         arrays = self._metric.columns(self.inputs.endpoint.statistics)
         for (header, domain), values in zip(self._metric.statistics.items(), arrays, strict=True):
             widest = f"{np.abs(values).max():,.{0 if domain.whole else 5}f}"
-            columns.append(
-                self.sheet.add(header, values, style, self.formats[header], None, widest)
-            )
+            number_format = self.inputs.endpoint.formats[header]
+            columns.append(self.sheet.add(header, values, style, number_format, None, widest))
             if domain.whole:
                 self.sheet.validate(columns[-1], WHOLE_NUMBER)
         check = self._metric.are_valid(columns)
@@ -166,7 +157,7 @@ class Results:
             column.check = check
         return columns
 
-    def _add_comparison(self, arms: Arms) -> Compared:
+    def _add_comparison(self, arms: Arms) -> None:
         comparison, level = self.estimates.compared(peers_of(arms)), self.inputs.level
         contrast, rivals, challengers = comparison.contrast, arms.rivals, arms.challengers
 
@@ -174,41 +165,42 @@ class Results:
             return self._add(header, self._across(formula), number_format, rows)
 
         best = add("P(best)", comparison.best, CHANCE, rivals)
-        add("Expected loss", comparison.loss, self.estimates.number_format, rivals)
+        add("Expected loss", comparison.loss, self.inputs.endpoint.number_format, rivals)
         beats = add("P(beats control)", contrast.beats, CHANCE, challengers)
         ends = zip(("Lift lower", "Lift upper"), contrast.interval(level, "lift"), strict=True)
-        lift = tuple(add(header, end, SIGNED_PERCENT, challengers) for header, end in ends)
+        for header, end in ends:
+            add(header, end, SIGNED_PERCENT, challengers)
 
         others: Term = len(arms.names) - 1
         if not arms.is_comparable:
             others = PerRow(arms.spread(np.diff(arms.edges) - 1))
         too_few = comparison.too_few_to_lead(best)
-        is_running, runner_up = self.inputs.settings.is_running, comparison.with_runner_up(best)
+        is_running, runner_up = self._study.settings.is_running, comparison.with_runner_up(best)
         too_few, needed = self._at_bar(runner_up, too_few, best, others, is_running)
         found = finding(self._across(comparison.is_leader(best)), too_few, best, needed)
-        compared = best, beats, lift, self._add("Finding", found, GENERAL, rivals)
+        self._add("Finding", found, GENERAL, rivals)
         if arms.group_count == 1 or not arms.is_comparable:
-            return Compared(*compared, {}, None)
+            return
 
-        harmed = self._add_harm(arms, comparison, beats)
+        if self.inputs.endpoint is self._study.goal:
+            self._add_harm(arms, comparison, beats)
+        # Each subject's weight in the overall comparison, up to its arm's scale.
         size = self._metric.size(self.estimates.effective)
         sizes = comparison.peers.group(size)
         has_every_arm = xl.SUMPRODUCT(1 * (sizes > 0)).equals(len(arms.names))
         weight = xl.IF(has_every_arm, 1 / xl.SUMPRODUCT(1 / sizes) / size, 0)
-        return Compared(*compared, harmed, add(WEIGHT, weight, "0.000", rivals))
+        add(WEIGHT, weight, "0.000", rivals)
 
-    def _add_harm(self, arms: Arms, comparison: Comparison, beats: Column) -> dict[bool, Column]:
+    def _add_harm(self, arms: Arms, comparison: Comparison, beats: Column) -> None:
         """Whether the arm is Worse on the goal in its group, at a bar that allows for them all."""
-        settings, harmed = self.inputs.settings, {}
-        if self.inputs.endpoint is not self._study.goal:
-            return {}
         scant, contrast = comparison.too_few_against_control(beats), comparison.contrast
         comparisons = (len(arms.names) - 1) * arms.group_count
-        for header, is_running in zip((HARMED, OTHER_HARMED), settings.bars, strict=False):
+        for header, is_running in zip(
+            (HARMED, OTHER_HARMED), self._study.settings.bars, strict=False
+        ):
             too_few, needed = self._at_bar(contrast, scant, beats, comparisons, is_running)
             formula = harm(too_few, beats, needed)
-            harmed[is_running] = self._add(header, formula, GENERAL, arms.challengers)
-        return harmed
+            self.harmed[is_running] = self._add(header, formula, GENERAL, arms.challengers)
 
     def _at_bar(
         self, contrast: Contrast, too_few: Expr, chance: Expr, comparisons: Term, is_running: bool

@@ -8,16 +8,16 @@ from bayes_xl.books.layout.charts import Axis, Chart, Series
 from bayes_xl.books.layout.guards import guarded
 from bayes_xl.books.layout.listing import TEXT
 from bayes_xl.books.layout.styles import BLUE, GREY
-from bayes_xl.books.reports.columns import style_of
+from bayes_xl.books.reports.estimates import style_of
 from bayes_xl.books.reports.frame import Frame
 from bayes_xl.books.reports.model import Arms, History
-from bayes_xl.books.reports.readout import bar_for
+from bayes_xl.books.reports.overall import LIFT_AXIS
 from bayes_xl.books.reports.results import as_numbers
-from bayes_xl.books.reports.scorecard import LIFT_AXIS
 from bayes_xl.cells.number_formats import CHANCE, COUNT, SIGNED_PERCENT
-from bayes_xl.formulas.expressions import Expr, Name, PerRow, xl
+from bayes_xl.formulas.expressions import Expr, PerRow, xl
 from bayes_xl.formulas.portable import Stored
 from bayes_xl.metrics.comparison import Contrast
+from bayes_xl.metrics.decision import bar
 from bayes_xl.metrics.metric import provided
 from bayes_xl.metrics.statistics import Integers
 
@@ -38,13 +38,13 @@ class Trend:
             metric.posterior(inputs.prior, [*map(PerRow, metric.columns(statistics))])
             for statistics in (history.weighted, history.weighted[controls])
         )
-        contrast = Contrast(metric, arm, control, bool(inputs.endpoint.lower_is_better))
+        contrast = Contrast(metric, arm, control, frame.goal.is_lower)
         seen = np.flatnonzero(sizes > 0)
         compared = np.flatnonzero((sizes > 0) & (rows != controls))
         sheet = frame.book.listing("Trend", len(rows))
 
         def add(header: str, formula: Expr, number_format: str, rows: Integers | None) -> None:
-            formula = guarded(Name(str(frame.results.guard)), formula)
+            formula = guarded(frame.results.holds, formula)
             sheet.add(header, formula, style_of(header), number_format, rows, "000,000,000")
 
         serials = (history.periods.astype("datetime64[D]") - DAY_ZERO).astype(int)
@@ -52,15 +52,15 @@ class Trend:
         sheet.labels("Arm", [*arms.names] * len(serials))
         add("Size", PerRow(history.sizes), COUNT, None)
         estimate = provided([metric.is_proper(arm)], metric.mean(arm))
-        add("Estimate", estimate, frame.results.estimates.number_format, seen)
+        add("Estimate", estimate, frame.goal.number_format, seen)
         lifts = contrast.lift, *contrast.interval(inputs.level, "lift")
         for header, lift in zip(("Lift", "Lift lower", "Lift upper"), lifts, strict=True):
             add(header, lift, SIGNED_PERCENT, compared)
         add("P(beats control)", contrast.beats, CHANCE, compared)
-        needed = bar_for(inputs.level, self._count - 1, Stored(contrast.variance))
-        if not inputs.settings.is_running:  # the fixed bar holds at the planned end alone
+        needed = bar(inputs.level, self._count - 1, Stored(contrast.variance))
+        if not frame.settings.is_running:  # the fixed bar holds at the planned end alone
             is_last = PerRow(rows >= len(rows) - self._count)
-            needed = xl.IF(is_last, bar_for(inputs.level, self._count - 1, None), needed)
+            needed = xl.IF(is_last, bar(inputs.level, self._count - 1), needed)
         add("Bar", needed, CHANCE, compared)
         self._columns = sheet.columns
 

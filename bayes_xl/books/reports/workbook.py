@@ -1,4 +1,4 @@
-"""A whole report: its Summary, the sheets behind it, Skipped and About."""
+"""The workbooks: a whole report, and the index of a folder of reports."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +9,12 @@ import numpy as np
 from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.listing import WIDEST
 from bayes_xl.books.layout.writing import write_book
-from bayes_xl.books.reports.experiment import summarise_test, summarise_tests
+from bayes_xl.books.reports.experiment import Experiment, SeparateTests
 from bayes_xl.books.reports.frame import Frame
-from bayes_xl.books.reports.model import Settings, Skipped, Study
-from bayes_xl.books.reports.ranking import summarise_ranking
+from bayes_xl.books.reports.model import Skipped, Study
+from bayes_xl.books.reports.ranking import Ranking
+from bayes_xl.cells.number_formats import COUNT
+from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.limits import ROWS_BELOW_HEADER
 
 INTERVALS = {
@@ -40,24 +42,50 @@ COMPARING = (
 SHEET_ORDER = {"Summary": 0, "Scorecard": 1, "Trend": 3, "Workings": 4}  # results stand at 2
 
 
-def write_report(study: Study, settings: Settings, path: Path) -> dict[str, Any]:
-    """Returns what the report says, under the names of `batch.reporting.Report`."""
-    book = Book(study.title, settings.dialect)
+def write_report(study: Study, path: Path) -> tuple[tuple[str, ...], Frame]:
+    """Returns the findings, and the Summary that can give the other results."""
+    book = Book(study.title, study.settings.dialect)
+    frame: Frame
     if arms := study.arms:
-        summarise = summarise_test if arms.is_comparable else summarise_tests
-        frame = summarise(book, study, arms, settings)
+        frame = (Experiment if arms.is_comparable else SeparateTests)(book, study, arms)
     else:
-        summarise_ranking(frame := Frame(book, study, settings))
+        frame = Ranking(book, study)
     frame.finish()
     book.sheets.sort(key=lambda sheet: SHEET_ORDER.get(sheet.name, 2))
-    add_skipped(book, study.skipped)
-    _add_about(book, study, settings)
+    _add_skipped(book, study.skipped)
+    _add_about(book, study)
     findings = frame.fit_findings()
     write_book(book, path)
-    return {"findings": findings} | {name: output() for name, output in frame.outputs.items()}
+    return findings, frame
 
 
-def add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
+def write_index(
+    table: dict[str, Any], notes: Sequence[str], skipped: Sequence[Skipped], path: Path
+) -> None:
+    """The index of a split report. The first column of `table` is the one that it was split by."""
+    column = next(iter(table))
+    book = Book(f"Reports by {column}", Dialect.VALUES)
+    sheet = book.listing("Index", len(table[column]))
+    for header, values in table.items():
+        if isinstance(values, np.ndarray):
+            sheet.add(header, values, number_format=COUNT, widest=f"{values.max():,.0f}")
+        elif header == "Workbook":
+            sheet.links(header, values)
+        else:
+            sheet.labels(header, values, 2 * WIDEST)
+    _add_skipped(book, skipped)
+    book.about(
+        f"To list the reports in this folder, one for each value of {column}.",
+        ["Each report holds its own value's rows alone, and explains its method.", *notes],
+        [
+            "The headlines are those that the reports had when they were written.",
+            "Each report is judged alone. So among many, a few will show a finding by chance.",
+        ],
+    )
+    write_book(book, path)
+
+
+def _add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
     """The sheet that lists the bad rows, if there were any."""
     if listed := skipped[:ROWS_BELOW_HEADER]:
         rows, *texts = zip(*listed, strict=True)
@@ -67,20 +95,19 @@ def add_skipped(book: Book, skipped: Sequence[Skipped]) -> None:
             sheet.labels(header, column, 2 * WIDEST)
 
 
-def _add_about(book: Book, study: Study, settings: Settings) -> None:
+def _add_about(book: Book, study: Study) -> None:
     goal, metrics = study.goal, dict.fromkeys(endpoint.metric for endpoint in study.endpoints)
     method = [
         *(metric.method for metric in metrics),
         f"The {goal.metric.noun} lies in its interval with the probability given by the level. "
-        + INTERVALS[settings.interval],
+        + INTERVALS[study.settings.interval],
     ]
     assumptions = [
         *(metric.assumption for metric in metrics),
         "The data are a fair sample of those that you want to draw conclusions about.",
         *(
-            f"For “{each.name}”, a {'lower' if each.lower_is_better else 'higher'} "
-            f"{each.metric.noun} is better."
-            for each in study.endpoints
+            f"For “{e.name}”, a {e.words.better} {e.metric.noun} is better."
+            for e in study.endpoints
         ),
     ]
     purpose = f"To estimate a {goal.metric.noun}, {goal.definition}, from {study.source}"
@@ -92,4 +119,4 @@ def _add_about(book: Book, study: Study, settings: Settings) -> None:
         assumptions.append("The rows are ranked by their means, whose intervals may overlap.")
     page = book.about(purpose + ", and say how sure it is.", method, assumptions)
     page.heading("Command")
-    page.text(settings.command)
+    page.text(study.settings.command)

@@ -10,7 +10,7 @@ from scipy import stats
 
 import bayes_xl
 from bayes_xl.books.reports.funnel import SIZES
-from bayes_xl.books.reports.ranks import MOST_LIVE_RANKS
+from bayes_xl.books.reports.league_table import MOST_LIVE_RANKS
 from tests.reports import SITES, is_error, near, records, stored_rows, tables_with, write_table
 from tests.templates import named
 
