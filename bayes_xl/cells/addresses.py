@@ -56,7 +56,7 @@ class Area(NamedTuple):
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
     def resized(self, height: int, width: int) -> "Area":
-        return self._replace(bottom=self.top + height - 1, right=self.left + width - 1)
+        return Area(self.sheet, self.top, self.left, self.top + height - 1, self.left + width - 1)
 
     def __str__(self) -> str:
         return f"{quoted(self.sheet)}!{self.address}"

@@ -170,6 +170,9 @@ class Engine:
                 values[position] = bool(results[2]) if kind == _BOOL else None
         return values
 
+    def value(self, cell: Area) -> Value:
+        return self.read(cell.sheet, [cell.corner])[cell.corner]
+
     def formatted(self, number: float, code: str) -> str:
         """A number as a cell with this number format shows it."""
         _VALUE.pack_into(self._results, 16, _NUMBER, number)

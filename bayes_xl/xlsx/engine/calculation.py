@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
 from bayes_xl.cells.addresses import Area, cell_area
 from bayes_xl.cells.values import Error, Formula, Position, Value
 from bayes_xl.errors import BayesError
 from bayes_xl.xlsx.engine.binding import Engine
-from bayes_xl.xlsx.engine.corrections import LIMITS, loadable, true_intersections
+from bayes_xl.xlsx.engine.corrections import loadable, true_intersections
 from bayes_xl.xlsx.engine.hidden_cells import LONG, HiddenCells
 from bayes_xl.xlsx.engine.rewriting import RANDOM, Findings, Rewriter
 from bayes_xl.xlsx.engine.syntax import Expression, parse
@@ -18,8 +17,12 @@ from bayes_xl.xlsx.package import zipped
 from bayes_xl.xlsx.workbook import Workbook
 
 _MOST_CELLS = 10_000_000  # In a range or an array. Past it formulon gives #CALC! or #NUM!.
-_TOO_LARGE = f"MAX({{}})*MAX({{}})>{_MOST_CELLS}"
-# Nearby formulas of one column that differ only in these row numbers need the same treatment.
+# Whether two values or arrays differ. Errors count as the same if their codes are.
+_DIFFER = (
+    "LET(_a,{},_b,{},_show,LAMBDA(_v,IFERROR(_v,ERROR.TYPE(_v))),"
+    "IFERROR(OR(_show(_a)<>_show(_b)),TRUE))"
+)
+# Nearby formulas of one column that differ only in their row numbers need the same treatment.
 _ROW_NUMBER = re.compile(r"(?<![\w.])(\$?[A-Z]{1,3}\$?)\d{1,5}\b(?![(!])")
 
 
@@ -41,7 +44,7 @@ class Calculation:
         addin: bool = True,
     ) -> None:
         self._book, self._inputs, self._as_saved = book, inputs, as_saved
-        self._checks: list[tuple[Area, Any, Any]] = []  # A cell, and two sources that must agree.
+        self._limits: list[tuple[Area, Area]] = []  # A cell, and one that is TRUE past a limit.
         self._rewritten: set[Area] = set()
         self._reads_itself: dict[Area, bool | None] = {}  # None if it may, but is not yet parsed.
         self.engine = engine = Engine()
@@ -57,7 +60,7 @@ class Calculation:
             ordinary: dict[object, Area] = {}  # The first cell of each kind that needs nothing.
             for position, formula in sheet.formulas.items():
                 cell = cell_area(sheet.name, position)
-                text = _ROW_NUMBER.sub(r"\1", formula.text)
+                text = "".join(_ROW_NUMBER.split(formula.text))
                 kind = text, formula.is_array, cell.left, cell.top // LONG
                 if ordinary.get(kind) in self._reads_itself:
                     self._reads_itself[cell] = None
@@ -74,11 +77,10 @@ class Calculation:
         self.arrays = list(map(self.engine.spill, self._book.arrays))
         for area in self.arrays:
             values[area.sheet] |= self.engine.read(area.sheet, area.positions())
-        read = iter(self._hidden.read(source for _, *pair in self._checks for source in pair))
-        for cell, _, _ in self._checks:
-            if next(read) != next(read):
+        for cell, limit in self._limits:
+            if self.engine.value(limit) is True:
                 raise BayesError(f"{cell} needs a larger array or more digits than bayes-xl has.")
-        results = zip(self._tests, self._hidden.read(self._tests.values()), strict=True)
+        results = ((cell, self.engine.value(test)) for cell, test in self._tests.items())
         self.failed_tests = [cell for cell, x in results if not x or isinstance(x, str)]
         for sheet, cells in values.items():
             for position in [at for at, value in cells.items() if value in {0, "#REF!", "#NAME?"}]:
@@ -90,7 +92,7 @@ class Calculation:
         with blaming(cell):
             loaded, rewriter = parse(self.engine.formula(cell)), self._rewriter(cell)
             expression = loaded if formula.is_array else true_intersections(loaded)
-            text, found, checks = rewriter.text(expression), rewriter.found, len(self._checks)
+            text, found, checks = rewriter.text(expression), rewriter.found, len(self._limits)
             own = [x for x in found.areas if x.sheet == cell.sheet]
             if any(x.left <= cell.left <= x.right for x in own):
                 self._reads_itself[cell] = any(x.holds(cell.corner) for x in own)
@@ -103,31 +105,29 @@ class Calculation:
                 text = self._within_limits(cell, expression, text, found)
             if found.is_changed or expression != loaded:
                 self._set_formula(cell, text, formula)
-        return cell in self._rewritten or len(self._checks) > checks
+        return cell in self._rewritten or len(self._limits) > checks
 
     def _within_limits(self, cell: Area, expression: Expression, text: str, found: Findings) -> str:
         """Cut huge ranges near the cells in use, if cutting them further out gives the same."""
-        tall, wide = map(max, zip((1, 1), *found.arrays, strict=True))
+        tall, wide = map(max, zip((1, 1), *found.shapes, strict=True))
         if tall * wide > _MOST_CELLS:
             rows, columns = self._book.extent
             near, far = (self._rewriter(cell, cut=(rows + 9 * n, columns + n)) for n in (100, 200))
             text, other = near.text(expression), far.text(expression)
             found.operands, found.is_changed = near.found.operands, True
-            self._checks.append((cell, self._hidden.source(text), self._hidden.source(other)))
+            found.limits.append(_DIFFER.format(text, other))
         wide = tall if found.functions & {"TRANSPOSE", "TOROW"} else wide
-        if tall * wide > _MOST_CELLS or found.functions & {"OFFSET", "INDIRECT", *LIMITS}:
-            for rewriter, terms in found.operands:
-                sizes = (",".join(f"{f}({term})" for term in terms) for f in ("ROWS", "COLUMNS"))
-                found.limits.append(rewriter.standalone(_TOO_LARGE.format(*sizes)))
+        if tall * wide > _MOST_CELLS or found.has_unknown_shape:
+            found.limits += (scope.standalone(_too_large(x)) for scope, x in found.operands)
         for limit in filter(None, found.limits):
-            self._checks.append((cell, self._hidden.source(f"IFERROR(--OR({limit}),0)"), 0.0))
+            self._limits.append((cell, self._hidden.formula_cell(limit)))
         return text
 
-    def _prepare_test(self, cell: Area, test: Formula) -> Any:
+    def _prepare_test(self, cell: Area, test: Formula) -> Area:
         top, left = test.origin or cell.corner
         with blaming(f"The data validation of {cell}"):
             rewriter = self._rewriter(cell, shift=(cell.top - top, cell.left - left))
-            return self._hidden.source(f"@({rewriter.text(parse(test.text))})")
+            return self._hidden.formula_cell(f"@({rewriter.text(parse(test.text))})")
 
     def _set_formula(self, cell: Area, text: str, formula: Formula) -> None:
         """The new formula fills the same cells as the old one: one, its own shape, or any."""
@@ -146,7 +146,14 @@ class Calculation:
                 text = self.engine.formula(cell)
                 self.engine.set_formula(cell, f"IF(ISERROR(@({text})),1,1)")
                 self.engine.calculate(cell)
-                if self._hidden.read([cell]) != [1]:
+                if self.engine.value(cell) != 1:
                     raise Unsupported("depends on a circular reference")
                 as_it_is = Formula(text, spills=True) if cell in self._rewritten else formula
                 self._set_formula(cell, text, as_it_is)
+
+
+def _too_large(terms: list[str]) -> str:
+    """A formula that is TRUE if broadcasting these terms together would pass the limit."""
+    rows, columns = (",".join(f"{size}({x})" for x in terms) for size in ("ROWS", "COLUMNS"))
+    cells = f"MAX({rows})*MAX({columns})" if terms[1:] else f"{rows}*{columns}"
+    return f"{cells}>{_MOST_CELLS}"

@@ -25,6 +25,8 @@ from bayes_xl.xlsx.workbook import Workbook
 # Excel's _xll. and _xludf., Calc's service, and _xldudf_ for Office add-ins such as xlwings Lite.
 _CALLED = re.compile(rf"(?:.*[.!]|_XLDUDF_(?:\w+?_)??)?({'|'.join(FUNCTIONS)})")
 _PLACEHOLDER, _LITERAL = re.compile("\0(\\d+)\0"), re.compile(r'"[^"]*"|[\d.]+')
+_CELL = re.compile(r"'(?:[^']|'')*'![A-Z]+\d+")
+_ARITHMETIC = re.compile(r"[\d.()]*[-+*/^][-+*/^\d.()]*")
 _PENDING, _NOWHERE = Error("#BUSY!"), cell_area("", (ROWS, 0))
 _BLANK, _ARRAY = "\uf8f0blank", "\uf8f0array"  # Marks that no user's text holds.
 # One value, or else an array's shape, and below it the array in rows as wide as the sheet.
@@ -68,6 +70,7 @@ class HiddenCells:
         self.has_calls = any(map(our_function, called))
         self._shared: dict[tuple[str, ...], Area] = {}
         self.source, self.constant = cache(self._source), cache(self._constant)
+        self.formula_cell = cache(self._formula_cell)
         self._numbers: dict[object, int] = {}
         self._calls: dict[int, _Call] = {}
         self._used: list[_Call] = []
@@ -102,8 +105,7 @@ class HiddenCells:
             if len(terms) == 1 and function == "SUM" and ("SUM", above.reference) in self._shared:
                 last_row = areas[0]._replace(top=areas[0].bottom)  # Of a running total.
                 terms = [str(self._shared["SUM", above.reference]), last_row.reference]
-            self._shared[key] = self._reserve(1)
-            self._engine.set_formula(self._shared[key], f"{function}({','.join(terms)})")
+            self._shared[key] = self.formula_cell(f"{function}({','.join(terms)})")
         return self._shared[key]
 
     def read(self, sources: Iterable[Any]) -> list[Any]:
@@ -142,10 +144,17 @@ class HiddenCells:
             self._store(each, None, [[_PENDING]])
             self._used.append(each)
             return each
-        if (cells := self._book.defined.area(term)) is None:
-            cells = self._reserve(1 + ROWS // COLUMNS)
-            self.set_formula(cells, _EXPRESSION.format(term))
-        return cells
+        if cells := self._book.defined.area(term):
+            return cells
+        if _ARITHMETIC.fullmatch(_CELL.sub("1", term)):  # It is one value, and never a blank.
+            return self.formula_cell(term)
+        return self.formula_cell(_EXPRESSION.format(term), rows=1 + ROWS // COLUMNS)
+
+    def _formula_cell(self, formula: str, rows: int = 1) -> Area:
+        """A hidden cell with this formula, which may spill into that many rows."""
+        cell = self._reserve(rows)
+        self.set_formula(cell, formula)
+        return cell
 
     def _constant(self, rows: Sequence[Cells]) -> Area:
         return self._engine.set_rows(self._reserve(len(rows)), rows)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from bayes_xl.cells.addresses import Area, cell_address, parse_area, quoted
 from bayes_xl.cells.values import Position
+from bayes_xl.functions import FUNCTIONS
 from bayes_xl.limits import COLUMNS, ROWS
 from bayes_xl.xlsx.engine.corrections import LIMITS, REPLACEMENTS, corrected_arguments
 from bayes_xl.xlsx.engine.hidden_cells import HiddenCells, our_function
@@ -17,10 +18,19 @@ from bayes_xl.xlsx.engine.syntax import Call, Expression, Reference, parse
 from bayes_xl.xlsx.names import Names, Unsupported
 
 RANDOM = frozenset(["RAND", "RANDBETWEEN", "RANDARRAY"])
-_LOOKUPS = ("VLOOKUP", "HLOOKUP", "INDEX", "OFFSET", "ROWS", "COLUMNS")  # They copy no range.
+# Functions that read a range in place, and so never make an array of its size.
+_LOOKUPS = ("VLOOKUP", "HLOOKUP", "INDEX", "OFFSET", "ROWS", "COLUMNS", "SINGLE")
 _ELEMENTWISE = ("", "IF", "IFS", "IFERROR", "IFNA", "CHOOSE", "SWITCH")
+# Functions that can give one of their ranges, or a part of it. "" is plain brackets.
+_GIVE_RANGES = ("", "IF", "IFS", "CHOOSE", "SWITCH", "INDEX", "OFFSET", "XLOOKUP")
+# Functions that need a reference itself, and not a variable that holds it.
+_NEED_REFERENCE = re.compile(
+    "ANCHORARRAY|AREAS|CELL|FORMULATEXT|IS(REF|FORMULA)|(COLUMN|ROW|SHEET)S?"
+)
 _TAKE_FUNCTIONS = ("BYCOL", "BYROW", "GROUPBY", "MAP", "PIVOTBY", "REDUCE", "SCAN")
 _SUMMARY = re.compile(r"(AVERAGE|COUNT|MAX|MIN|SUM)(A|IFS?)?|MEDIAN|(STDEV|VAR)\.?[PS]?")
+_ONE_VALUE = re.compile(r"(AVERAGE|COUNT|MAX|MIN|SUM)A?|SUMPRODUCT|SINGLE")
+# Excel's implicit intersection of {0} with the cell in row {1} and column {2}, counted from 0.
 _INTERSECTION = (
     "LET(_x,{0},IF(ISREF(_x),LET(_r,IF(ROWS(_x)=1,1,{1}+2-@ROW(_x)),"
     "_c,IF(COLUMNS(_x)=1,1,{2}+2-@COLUMN(_x)),"
@@ -30,14 +40,27 @@ _INTERSECTION = (
 
 @dataclass
 class Findings:
-    """What a formula turned out to hold, the definitions of its names included."""
+    """What a formula holds, the definitions of its names included.
 
-    is_changed: bool = False  # Whether the engine needs the new text in place of the old.
+    Attributes:
+        is_changed: Whether the engine needs the new text in place of the old.
+        functions: The names of those that it calls.
+        areas: The cells that it refers to.
+        shapes: The rows and columns of each range that the engine copies into an array.
+        has_unknown_shape: Whether the size of some array is known only once it is calculated.
+        limits: Formulas that are true if a call is past one of the engine's limits.
+        operands: Each group of terms that are broadcast together, and the scope that they are in.
+        whole_ranges: The terms that are, or may give, whole columns or rows.
+    """
+
+    is_changed: bool = False
     functions: set[str] = field(default_factory=set)
     areas: list[Area] = field(default_factory=list)
-    arrays: list[tuple[int, int]] = field(default_factory=list)  # The areas' shapes, if copied.
-    limits: list[str | None] = field(default_factory=list)  # Each is true past a limit.
-    operands: list[tuple["Rewriter", list[str]]] = field(default_factory=list)  # Of each array.
+    shapes: list[tuple[int, int]] = field(default_factory=list)
+    has_unknown_shape: bool = False
+    limits: list[str | None] = field(default_factory=list)
+    operands: list[tuple["Rewriter", list[str]]] = field(default_factory=list)
+    whole_ranges: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -53,18 +76,20 @@ class Rewriter:
     shift: Position = (0, 0)  # How far relative references move.
     cut: tuple[int, int] = (ROWS, COLUMNS)  # The most rows and columns that a range keeps.
     found: Findings = field(default_factory=Findings)
-    # Each variable in scope, with the text around a term that gives its value, if it has only one.
+    # Each variable in scope, with the text before and after a term that binds it, as LET( and ).
+    # That is None for a parameter of a LAMBDA that is called for each item, as by MAP.
     variables: tuple[tuple[str, tuple[str, str] | None], ...] = ()
-    open_names: tuple[str, ...] = ()
+    open_names: tuple[str, ...] = ()  # The defined names that are being expanded.
 
     def text(self, expression: Expression, function: str = "") -> str:
         """The new text of a formula, or of an argument of `function`."""
         parent = function if len(expression) == 1 else ""
         pieces = [self._node(node, parent) for node in expression]
-        terms = [x for x, node in zip(pieces, expression, strict=True) if x is not node]
+        terms = [x for x, node in zip(pieces, expression, strict=True) if _may_be_array(node)]
         if terms and parent not in _LOOKUPS and not (parent and type(expression[0]) is Reference):
             self.found.operands.append((self, terms))
-        return "".join(pieces)
+        has_operator = len(pieces) > 1 and ":" not in pieces
+        return self._with_whole_ranges(pieces, "".join) if has_operator else "".join(pieces)
 
     def standalone(self, text: str) -> str | None:
         """A term inside the LETs that it needs, or None if it varies within a LAMBDA."""
@@ -88,7 +113,7 @@ class Rewriter:
             return variable
         if definition := self.names.definition(node.text, sheet):
             # formulon takes a name for a value, so that AVERAGE would count a blank cell as 0.
-            self.found.is_changed |= function not in (*_ELEMENTWISE, *_LOOKUPS, "SINGLE")
+            self.found.is_changed |= function not in (*_ELEMENTWISE, *_LOOKUPS)
             return self._definition(node.text, definition, function)
         if self.is_builtin(node.text) and function in _TAKE_FUNCTIONS:
             return node.text  # Such as SUM in BYROW(A1:B9,SUM).
@@ -103,8 +128,26 @@ class Rewriter:
         self.found.areas.append(area)
         is_whole = area.shape[0] == ROWS or area.shape[1] == COLUMNS
         if function not in _LOOKUPS and (function in _ELEMENTWISE or not is_whole):
-            self.found.arrays.append(area.shape)
-        return area.resized(*map(min, area.shape, self.cut)).reference
+            self.found.shapes.append(area.shape)
+        text = area.resized(*map(min, area.shape, self.cut)).reference
+        if is_whole and function in ("IF", "CHOOSE") and self.cut == (ROWS, COLUMNS):
+            # They would cut A:A at its last used row, but they keep all of A1:A1048576.
+            text, self.found.is_changed = str(area), True
+        if is_whole:
+            self.found.whole_ranges.add(text)
+        return text
+
+    def _with_whole_ranges(self, terms: list[str], combine: Callable[[list[str]], str]) -> str:
+        """The terms combined, inside a LET that names each call that may give whole columns.
+
+        Without it formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
+        """
+        calls = [x for x in terms if x in self.found.whole_ranges and x.endswith(")")]
+        variables = {call: f"_range{number}" for number, call in enumerate(calls)}
+        text = combine([variables.get(term, term) for term in terms])
+        for call, variable in variables.items():
+            text, self.found.is_changed = f"LET({variable},{call},{text})", True
+        return text
 
     def _definition(self, name: str, formula: str, function: str, applied_to: str = "") -> str:
         if name.upper() in self.open_names:
@@ -129,14 +172,20 @@ class Rewriter:
             self.found.operands.append((self, list(filter(None, arguments))))
         if name == "SINGLE":
             return self._intersection(arguments[0])
-        if self.is_builtin(name):
-            return self._builtin(name, arguments)
-        if not name or name in dict(self.variables):
+        if not name or self.is_builtin(name):
+            text = self._builtin(name, arguments)
+            passes_range = name in _GIVE_RANGES and self.found.whole_ranges.intersection(arguments)
+            if passes_range or name == "INDIRECT":
+                self.found.whole_ranges.add(text)
+            return text
+        if name in dict(self.variables):
             return f"{name}({','.join(arguments)})"
         # Excel stores an unknown function as a name for #NAME?.
         if (definition := self.names.definition(name, self.cell.sheet) or "#").startswith("#"):
             if function := our_function(name):
-                return self._lifted(function, arguments if arguments != [""] else [])
+                given = arguments if arguments != [""] else []
+                _require_argument_count(function, len(given))
+                return self._hidden_call(function, given)
             raise Unsupported(f"calls {name}, which bayes-xl cannot calculate")
         return self._definition(name, definition, "", f"({','.join(arguments)})")
 
@@ -161,12 +210,26 @@ class Rewriter:
             self.found.is_changed = True
             return f"(+{shared})"
         if limit := LIMITS.get(name):
-            self.found.limits.append(self.standalone(limit.format(*arguments, "1", "1")))
-        text = replacement.format(*arguments) if replacement else f"{name}({','.join(arguments)})"
+            self.found.limits.append(self.standalone(f"OR({limit})".format(*arguments, "1", "1")))
+        if name in ("OFFSET", "INDIRECT", *LIMITS):
+            self._note_shape(name, arguments)
+        template = replacement or f"{name}({','.join(['{}'] * len(arguments))})"
+        if name in _GIVE_RANGES or _NEED_REFERENCE.fullmatch(name):
+            text = template.format(*arguments)
+        else:
+            text = self._with_whole_ranges(arguments, lambda terms: template.format(*terms))
         is_once = all(around for _, around in self.variables)
         if name in RANDOM and is_once and self.has_addin and self.hidden.has_calls:
-            return self._lifted("", [text])  # So that every round sees the same numbers.
+            return self._hidden_call("", [text])  # So that every round sees the same numbers.
         return text
+
+    def _note_shape(self, name: str, arguments: list[str]) -> None:
+        """Of the calls that make a range or an array, only OFFSET may state its size in digits."""
+        start, sizes = self.names.area(arguments[0]), [*arguments[3:], "1", "1"][:2]
+        if name == "OFFSET" and start and start.is_cell and all(map(str.isdecimal, sizes)):
+            self.found.shapes.append((int(sizes[0]), int(sizes[1])))
+        else:
+            self.found.has_unknown_shape = True
 
     def _address(self, text: str) -> str:
         """INDIRECT's argument as an address with its sheet, since formulon takes no names."""
@@ -176,7 +239,8 @@ class Rewriter:
             address = f"IFERROR(VLOOKUP(_x,{self.hidden.constant(named)},2,FALSE),{address})"
         return f"LET(_x,{text},{address})"
 
-    def _lifted(self, function: str, arguments: list[str]) -> str:
+    def _hidden_call(self, function: str, arguments: list[str]) -> str:
+        """A placeholder for a call that is made in hidden cells."""
         self.found.is_changed = True
         if None in (terms := tuple(map(self.standalone, arguments))):
             raise Unsupported(f"calls {function} for each item in a LAMBDA: give it the range")
@@ -211,3 +275,20 @@ class Rewriter:
         """In formulon a variable such as Rate would hide the function RATE."""
         self.found.is_changed |= self.is_builtin(name)
         return name.upper() + "_" * self.is_builtin(name)
+
+
+def _may_be_array(node: str | Reference | Call) -> bool:
+    if isinstance(node, Call):
+        return not _ONE_VALUE.fullmatch(node.name)
+    return isinstance(node, Reference) and (not node.is_address or ":" in node.text)
+
+
+def _require_argument_count(name: str, count: int) -> None:
+    """A distribution may be one range, so only the first of its arguments is always needed."""
+    function = FUNCTIONS[name]
+    optional = {other for each in function.distributions for other in each.names[1:]}
+    for missing in function.arguments[count:]:
+        if missing.required and missing.name not in optional:
+            raise Unsupported(f"calls {name} without its argument {missing.name}")
+    if count > (most := len(function.arguments)):
+        raise Unsupported(f"calls {name} with too many arguments: it takes {most}, not {count}")

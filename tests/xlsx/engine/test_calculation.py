@@ -209,6 +209,9 @@ def test_each_change_of_an_input_gives_the_right_values(sizes):
         ("LAPLACE_RULE(A1,1)", "S!A1 depends on a circular reference"),
         ("IFERROR(LAPLACE_RULE(B1,1),0)", "S!A1 depends on a circular reference"),
         ("SUM(MAP({1,2},LAMBDA(x,LAPLACE_RULE(x,2))))", "calls LAPLACE_RULE for each item"),
+        ("IFERROR(LAPLACE_RULE(1,2,3,4,5),0)", "S!A1 calls LAPLACE_RULE with too many arguments"),
+        ("IFERROR(LAPLACE_RULE(1),0)", "S!A1 calls LAPLACE_RULE without its argument trials"),
+        ("IFERROR(BETA_PROB_GT(BETA_UPDATE(1,1,0,1),0.5),0)", "BETA_PROB_GT without its arg"),
         ("LAPLACE_RULE(1,2)&FORMULATEXT(B1)", "calls FORMULATEXT"),
         ('LAPLACE_RULE(INDIRECT("RC[2]",FALSE),2)', "calls INDIRECT"),
     ],
@@ -239,6 +242,8 @@ def test_a_cell_that_reads_itself_is_found_among_its_copies():
         'INDIRECT("B1:R1000000")',
         'COUNTA(INDIRECT("B:Z"))',
         '--(B1:R1000000="")',
+        "OFFSET(B1,0,0,4000)*OFFSET(B1,0,0,1,4000)",
+        "OFFSET(B1,0,0,500000*B1,17)",
         "LET(n,2000,SEQUENCE(n,n))",
         "CHISQ.INV.RT(1E-20,1)",
     ],
@@ -263,6 +268,31 @@ def test_a_limit_of_the_engine_never_becomes_a_value(array):
 def test_huge_ranges_that_are_mostly_blank(formula, expected):
     sheets = {"S": sheet(A1=Formula(formula, spills=True), B1=2, C1=5), "T": sheet(C3=1)}
     assert evaluate(sheets, {"Huge": "S!$B$1:$R$1000000"})["S"] == {(0, 0): expected}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        *['INDIRECT("A:A")', "INDEX(A:B,0,1)", "INDEX(A:B,B9,1)", "XLOOKUP(1,A1:B1,A:B)", "Picked"],
+        *["OFFSET(B:B,0,-1)", "IF(B1,A:A,B:B)", "CHOOSE(B1,B:B,A:A)", '(IF(B1,INDIRECT("A:A")))'],
+        'INDEX(INDIRECT("A:B"),0,1)',
+    ],
+)
+def test_a_whole_column_keeps_its_blanks_whatever_function_gives_it(column):
+    expected = {
+        "COUNTBLANK({})": ROWS - 2,
+        'COUNTIF({},"<>1")': ROWS - 1,
+        'COUNTIFS({},"",B:B,"")': ROWS - 3,
+        'SUMIFS(B:B,{},"")': 8,
+        'SUMPRODUCT(--({}=""))': ROWS - 2,
+        "SUMPRODUCT(ISBLANK({})*B:B)": 8,
+        "INDEX({},99)+1": 1,
+        "SUM(A1:INDEX({},3))": 5,
+    }
+    cells = sheet(A1=1, A3=4, B1=2, B7=8)
+    cells |= {(n, 3): Formula(x.format(column), spills=True) for n, x in enumerate(expected)}
+    values = calculated(cells, names={"Picked": 'INDIRECT("S!A:A")'})
+    assert dict(zip(expected, values.values(), strict=True)) == expected
 
 
 def test_summaries_of_long_ranges_follow_the_inputs():

@@ -7,6 +7,7 @@ from scipy import stats
 
 from bayes_xl.cells.addresses import cell_area
 from bayes_xl.cells.values import Error, Formula
+from bayes_xl.limits import ROWS
 from bayes_xl.xlsx.engine import corrections
 from bayes_xl.xlsx.engine.binding import Engine
 from bayes_xl.xlsx.names import Unsupported
@@ -65,6 +66,9 @@ CASES = {
     'SUM(INDIRECT("Numbers"))': 7,
     'SUM(INDIRECT("Lots[n]"))': 8,
     "SUM(Lots[n])": 8,
+    'COUNTBLANK(INDIRECT("A:A"))': ROWS - 3,
+    "COUNTBLANK(INDEX(A:B,0,1))": ROWS - 3,
+    "COUNTBLANK(IF(TRUE,A:A))": ROWS - 3,
 }
 
 
