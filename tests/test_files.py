@@ -5,14 +5,12 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 
 import pytest
-import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bayes_xl.errors import BayesError
 from bayes_xl.files.names import file_names
-from bayes_xl.files.signals import uninterrupted
-from bayes_xl.files.writing import output_path, whole_file
+from bayes_xl.files.writing import output_path, uninterrupted, whole_file
 
 
 @pytest.fixture
@@ -89,9 +87,9 @@ def test_a_failure_is_explained_and_loses_nothing(earlier, code, advice):
     assert_untouched(earlier)
 
 
-def test_a_failure_that_xlsxwriter_wraps_is_explained(earlier):
+def test_a_file_in_place_of_a_folder_is_explained(earlier):
     with pytest.raises(BayesError, match="Cannot write"):
-        write_half_then(earlier, xlsxwriter.Workbook(earlier / "inside.xlsx").close)
+        write_half_then(earlier, (earlier / "inside.xlsx").touch)
     assert_untouched(earlier)
 
 

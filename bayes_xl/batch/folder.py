@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,8 +11,13 @@ from typing import Generic
 
 from bayes_xl.batch.parallel import Item, Progress, Result, map_on_cores
 from bayes_xl.errors import BayesError
-from bayes_xl.files.signals import interruptible, uninterrupted
-from bayes_xl.files.writing import DRAFT_PREFIX, explaining_failures, require_writable
+from bayes_xl.files.writing import (
+    DRAFT_PREFIX,
+    explaining_failures,
+    interruptible,
+    require_writable,
+    uninterrupted,
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ def write_folder(
         with uninterrupted():
             _publish(drafts, all_names)
     paths = [folder / name for name in names]
-    return Written(paths, results, _left_over(folder, [*(folder / n for n in all_names), *inputs]))
+    return Written(paths, results, _left_over(folder, set(all_names), inputs))
 
 
 def _require_free(folder: Path, names: list[str], force: bool, inputs: Sequence[Path]) -> None:
@@ -100,47 +105,36 @@ def _write_draft(
 
 def _publish(drafts: Path, names: list[str]) -> None:
     """Move the drafts into place. If one cannot move, put everything back as it was."""
-    folder = drafts.parent
-    earlier = drafts.with_name(f"{drafts.name}-earlier")
-    moves: list[tuple[Path, Path]] = []
+    folder, earlier = drafts.parent, drafts.with_name(f"{drafts.name}-earlier")
 
     def move(source: Path, target: Path) -> None:
         source.replace(target)
-        moves.append((source, target))
+        undo.callback(target.replace, source)
 
     try:
-        for name in names:
-            with explaining_failures(folder / name):
-                if (folder / name).exists():
-                    earlier.mkdir(exist_ok=True)
-                    shutil.copymode(folder / name, drafts / name)
-                    move(folder / name, earlier / name)
-                move(drafts / name, folder / name)
-    except BayesError as failure:
-        if not _undo(moves):
-            raise BayesError(f"{failure} Earlier files are kept in {earlier}.") from failure
+        with ExitStack() as undo:
+            for name in names:
+                with explaining_failures(folder / name):
+                    if (folder / name).exists():
+                        earlier.mkdir(exist_ok=True)
+                        shutil.copymode(folder / name, drafts / name)
+                        move(folder / name, earlier / name)
+                    move(drafts / name, folder / name)
+            undo.pop_all()
         shutil.rmtree(earlier, ignore_errors=True)
-        raise
-    shutil.rmtree(earlier, ignore_errors=True)
+    except OSError as error:  # A move could not be undone.
+        reason = f"Cannot write into {folder}: {error.strerror}."
+        raise BayesError(f"{reason} Earlier files are kept in {earlier}.") from error
+    finally:
+        with suppress(OSError):
+            earlier.rmdir()  # Succeeds only if it is empty.
 
 
-def _undo(moves: list[tuple[Path, Path]]) -> bool:
-    """Whether every move could be taken back."""
-    all_undone = True
-    for source, target in reversed(moves):
-        try:
-            target.replace(source)
-        except OSError:
-            all_undone = False
-    return all_undone
-
-
-def _left_over(folder: Path, known: list[Path]) -> list[Path]:
-    known_files = {path.resolve() for path in known}
+def _left_over(folder: Path, written: set[str], inputs: Sequence[Path]) -> list[Path]:
     return sorted(
         path
         for path in folder.glob("*")
         if path.suffix.lower() in (".xlsx", ".xlsm") or path.name.startswith(DRAFT_PREFIX)
         if not path.name.startswith("~$")  # Excel's mark that a workbook is open.
-        if path.resolve() not in known_files
+        if path.name not in written and path.resolve() not in map(Path.resolve, inputs)
     )

@@ -12,7 +12,7 @@ from bayes_xl.cli.options import Command, Program, flag
 from bayes_xl.cli.reporting import report
 from bayes_xl.cli.templates import template
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.files.signals import interruptible
+from bayes_xl.files.writing import interruptible
 from bayes_xl.version import __version__
 
 INTERRUPTED = 130  # the exit status that Typer gives for Ctrl-C

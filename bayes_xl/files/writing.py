@@ -1,18 +1,20 @@
-"""Checks an output path, and writes a file atomically: whole or not at all."""
+"""Checks an output path, and writes a file whole or not at all, even if the run is interrupted."""
 
 import errno
 import itertools
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from bayes_xl.errors import BayesError
-from bayes_xl.files.signals import interruptible
 
 DRAFT_PREFIX = ".bayes-xl-"
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_STOP_SIGNALS = [x for x in signal.Signals if x.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")]
 
 
 def output_path(
@@ -82,14 +84,8 @@ def explaining_failures(path: Path) -> Iterator[None]:
     """Turn the system's refusal to write `path` into a message that says what to do."""
     try:
         yield
-    except BayesError:
-        raise
-    except Exception as error:
-        # XlsxWriter wraps the system's error in one of its own.
-        cause = error if isinstance(error, OSError) else error.__context__
-        if not isinstance(cause, OSError):
-            raise
-        raise BayesError(f"Cannot write {path}: {_advice(cause)}") from error
+    except OSError as error:
+        raise BayesError(f"Cannot write {path}: {_advice(error)}") from error
 
 
 def _advice(error: OSError) -> str:
@@ -103,3 +99,34 @@ def _advice(error: OSError) -> str:
     if isinstance(error, FileExistsError | NotADirectoryError):
         return "a file stands where its folder should be. Choose another place."
     return f"{error.strerror or error}."
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Make a request to terminate act as Ctrl-C does, so that temporary files are removed."""
+    unhandled = [stop for stop in _STOP_SIGNALS if signal.getsignal(stop) == signal.SIG_DFL]
+    with _handling(unhandled, signal.default_int_handler):
+        yield
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C and requests to terminate until the block has ended."""
+    held: list[int] = []
+    try:
+        with _handling(_STOP_SIGNALS, lambda number, _frame: held.append(number)):
+            yield
+    finally:
+        if held:
+            signal.raise_signal(held[0])
+
+
+@contextmanager
+def _handling(signals: Iterable[signal.Signals], handler: Callable[..., object]) -> Iterator[None]:
+    in_main_thread = threading.current_thread() is threading.main_thread()  # No other may do this.
+    before = {stop: signal.signal(stop, handler) for stop in signals if in_main_thread}
+    try:
+        yield
+    finally:
+        for stop, previous in before.items():
+            signal.signal(stop, previous or signal.SIG_DFL)

@@ -3,14 +3,11 @@
 import io
 import posixpath
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -23,7 +20,6 @@ MOST_BYTES = 1_000_000_000  # unpacked
 _MOST_PACKING = 100  # Real sheets pack 5 to 30 times.
 # Excel keeps both a workbook with a password and an .xls in a "compound file", which starts so.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0")
-_FEW_PIECES = 3  # A part with no more is not worth a second core.
 _COMPRESSION = 1  # Of 9: more takes much longer, and saves little.
 _CALCULATE_ON_LOAD = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _FORMULA = re.compile(rb"</(\w+:)?f>")
@@ -131,25 +127,7 @@ def write_zip(
         archive.filelist += copied
         for name, pieces in parts.items():
             with archive.open(name, "w", force_zip64=zip64) as part:
-                remaining = iter(pieces)
-                part.writelines(islice(remaining, _FEW_PIECES))
-                if (piece := next(remaining, None)) is not None:
-                    _write_on_two_cores(part, chain([piece], remaining))
-
-
-def _write_on_two_cores(part: IO[bytes], pieces: Iterable[bytes]) -> None:
-    """Compress each piece while the next is made."""
-    interval = sys.getswitchinterval()
-    sys.setswitchinterval(1e-4)  # Or the compressor would spend most of its time waiting to run.
-    try:
-        with ThreadPoolExecutor(1) as compressor:
-            written = compressor.submit(part.write, b"")
-            for piece in pieces:
-                written.result()
-                written = compressor.submit(part.write, piece)
-            written.result()
-    finally:
-        sys.setswitchinterval(interval)
+                part.writelines(pieces)
 
 
 def zipped(parts: Mapping[str, bytes], base: bytes = b"") -> bytes:

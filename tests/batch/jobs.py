@@ -3,9 +3,8 @@
 import os
 import time
 
-import xlsxwriter
-
 from bayes_xl.errors import BayesError
+from bayes_xl.xlsx.package import write_zip
 
 
 def wait_for_a_second_process(meeting, item):
@@ -46,5 +45,5 @@ def write_half_and_hang(meeting, text, path):
 
 
 def write_workbook(rows, path):
-    with xlsxwriter.Workbook(path) as book:
-        book.add_worksheet().write_column(0, 0, [os.urandom(16).hex() for _ in range(rows)])
+    with path.open("wb") as file:
+        write_zip(file, {"sheet.xml": [os.urandom(16) for _ in range(rows)]})

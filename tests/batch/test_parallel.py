@@ -67,6 +67,10 @@ def test_the_work_is_done_where_no_process_can_start(monkeypatch):
     assert map_on_cores(abs, range(-20_000, 0), cores=2) == list(range(20_000, 0, -1))
 
 
+def test_the_work_is_done_where_the_function_does_not_pickle():
+    assert map_on_cores(lambda item: -item, [1, 2], cores=2) == [-1, -2]
+
+
 def test_a_script_with_no_main_guard_runs_once(tmp_path):
     (tmp_path / "meeting").mkdir()
     script = tmp_path / "script.py"

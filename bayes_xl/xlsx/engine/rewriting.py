@@ -193,12 +193,7 @@ class Rewriter:
         arguments, first = corrected_arguments(name, given), given[0]
         replacement = REPLACEMENTS.get((name, len(arguments))) if all(arguments) else None
         self.found.is_changed |= arguments != given or bool(replacement) or name == "INDIRECT"
-        if re.match('INFO|CELL(?!"(ADDRESS|COL|CONTENTS|ROW|TYPE)"$)', name + first.upper()):
-            raise Unsupported(f"calls {name}({first}), which only a spreadsheet program knows")
-        # These would see the formulas or the places of the hidden cells.
-        is_r1c1 = name == "INDIRECT" and given[1:] not in ([], ["TRUE"], ["1"])
-        if self.hidden.has_calls and (name == "FORMULATEXT" or is_r1c1):
-            raise Unsupported(f"calls {name}, which cannot be used so beside bayes-xl's functions")
+        self._require_supported(name, given)
         if name == "SHEETS" and not first:
             self.found.is_changed = True
             return str(self.names.sheet_count)
@@ -222,6 +217,15 @@ class Rewriter:
         if name in RANDOM and is_once and self.has_addin and self.hidden.has_calls:
             return self._hidden_call("", [text])  # So that every round sees the same numbers.
         return text
+
+    def _require_supported(self, name: str, arguments: list[str]) -> None:
+        first = arguments[0]
+        if re.match('INFO|CELL(?!"(ADDRESS|COL|CONTENTS|ROW|TYPE)"$)', name + first.upper()):
+            raise Unsupported(f"calls {name}({first}), which only a spreadsheet program knows")
+        # These would see the formulas or the places of the hidden cells.
+        is_r1c1 = name == "INDIRECT" and arguments[1:] not in ([], ["TRUE"], ["1"])
+        if self.hidden.has_calls and (name == "FORMULATEXT" or is_r1c1):
+            raise Unsupported(f"calls {name}, which cannot be used so beside bayes-xl's functions")
 
     def _note_shape(self, name: str, arguments: list[str]) -> None:
         """Of the calls that make a range or an array, only OFFSET may state its size in digits."""
