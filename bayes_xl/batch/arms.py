@@ -1,6 +1,6 @@
 """How the rows of an experiment are compared: their groups, controls, strata and history."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -14,6 +14,7 @@ from bayes_xl.metrics import strata
 from bayes_xl.metrics.decision import MISMATCH
 from bayes_xl.metrics.statistics import Integers, Numbers
 from bayes_xl.tables import BLANK_LABEL, Breakdown, Dataset
+from bayes_xl.tables.labels import Coder
 from bayes_xl.tables.text import listed, quoted, words
 
 MOST_ARMS = FUNCTIONS["BETA_BEST"].most_entries
@@ -27,7 +28,10 @@ def with_arms(
     study: Study, dataset: Dataset, control: Control, shares: Mapping[str, float] | None
 ) -> Study:
     """The study as an experiment. `control` and `shares` are the whole table's, if it is split."""
-    column, (study, cells, edges) = str(dataset.arm), _by_group(study, dataset)
+    column, (study, cells, edges) = (
+        str(dataset.arm),
+        _by_group(study, dataset, shares or [control.name]),
+    )
     labels, notes, warnings = study.labels[column], [*study.notes], [*study.warnings]
     if len({*labels}) == 1:
         return replace(study, notes=(*notes, "Only one arm has data here, so none is compared."))
@@ -100,17 +104,33 @@ def some_of(names: Sequence[str]) -> str:
     return listed(map(quoted, names), MOST_LISTED) or "none"
 
 
-def _by_group(study: Study, dataset: Dataset) -> tuple[Study, Breakdown, Integers]:
-    """The rows that have data, each group's together; their finest cells; and the groups' edges."""
-    numbers: dict[tuple[str, ...], int] = {}
+def _by_group(
+    study: Study, dataset: Dataset, planned: Collection[str]
+) -> tuple[Study, Breakdown, Integers]:
+    """Sort the rows by group, without the empty ones and the stray arms that were not `planned`.
+
+    Returns the study, its rows' breakdown, and the first row of each group and the end of the last.
+    """
+    sizes, unit, arms = (
+        study.goal.statistics.size,
+        study.goal.metric.unit,
+        study.labels[str(dataset.arm)],
+    )
     keys = zip([""] * len(study), *(study.labels[name] for name in dataset.group), strict=True)
-    groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    is_tried = study.goal.statistics.size > 0
+    groups = Coder().codes(keys)
+    strays = {
+        arm: size for arm, size in _stray_arms(arms, groups, sizes).items() if arm not in planned
+    }
+    is_tried = (sizes > 0) & [arm not in strays for arm in arms]
     rows = np.flatnonzero(is_tried)[np.argsort(groups[is_tried], kind="stable")]
     untried = [
-        " / ".join(study.labels[c][n] for c in study.naming) for n in np.flatnonzero(~is_tried)
+        " / ".join(study.labels[c][n] for c in study.naming) for n in np.flatnonzero(sizes == 0)
     ]
-    note = f"Left out for having no {study.goal.metric.unit}: {some_of(untried)}."
+    note = f"Left out for having no {unit}: {some_of(untried)}."
+    warning = (
+        f"Left out as too small to be an arm, with {sum(strays.values()):,.6g} {unit} in all: "
+        f"{some_of([*strays])}. Mend a mistyped label, or give --shares to keep every arm."
+    )
 
     statistics = tuple(each.statistics for each in study.endpoints)
     cells = dataset.breakdown or Breakdown(np.arange(len(study)), None, None, {}, statistics)
@@ -128,8 +148,24 @@ def _by_group(study: Study, dataset: Dataset) -> tuple[Study, Breakdown, Integer
         labels={name: [texts[n] for n in rows.tolist()] for name, texts in study.labels.items()},
         endpoints=tuple(replace(e, statistics=e.statistics[rows]) for e in study.endpoints),
         notes=(*study.notes, *[note] * bool(untried)),
+        warnings=(*study.warnings, *[warning] * bool(strays)),
     )
     return study, cells, np.flatnonzero(np.diff(groups[rows], prepend=-1, append=-1))
+
+
+def _stray_arms(labels: list[str], groups: Integers, sizes: Numbers) -> dict[str, float]:
+    """The size of each arm that is tiny beside the second-largest of its groups, as a typo's is.
+
+    Kept, it would raise the bar, and put every stratum that lacks it out of the comparison.
+    """
+    order = np.lexsort([-sizes, groups])
+    is_second = np.arange(len(order)) == np.searchsorted(groups[order], groups[order]) + 1
+    second = np.bincount(groups[order], sizes[order] * is_second)[groups]
+    names = Coder()
+    arms = names.codes(labels)
+    own, beside = np.bincount(arms, sizes), np.bincount(arms, second)
+    is_stray = (own > 0) & ((own < beside / 1000) | (own < np.minimum(beside / 100, 10)))
+    return {name: own[arm] for name, arm in names.items() if is_stray[arm]}
 
 
 def _subjects(study: Study, cells: Breakdown) -> Numbers:

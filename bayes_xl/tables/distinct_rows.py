@@ -8,7 +8,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -51,7 +50,7 @@ class DistinctRows:
         self.db, self._scratch = source.database.connection, source.database.scratch
         self._header, self._row_filter, self._keys = source.header, row_filter, keys
         self._block_bytes = _BLOCK_BYTES // 8
-        self._key = "concat(" + ", chr(31), ".join(f"k{column}" for column in keys.keys) + ")"
+        self._key = " || chr(31) || ".join(f"coalesce(k{c}, '{OTHER}')" for c in keys.keys)
         self._coder = Coder()
         self.repeats = np.arange(0)
         self.digits = dict.fromkeys(keys.digits, MeanStatistics(*np.zeros((4, 0), np.int64)))
@@ -60,18 +59,15 @@ class DistinctRows:
     def scan(self) -> Iterator[tuple[Integers, Mapping[int, Sequence[str]]]]:
         """For each block, the number and the cells of each row that is unlike all before it."""
         selected = [f"{self._key} AS key", "min(place) AS place", "count(*) AS repeats"]
-        for c, key in self._keys.keys.items():
-            cell = f"k{c}" if key == f"c{c}" else f"if(k{c} = '{OTHER}', k{c}, first(c{c}))"
-            selected.append(f"{cell} AS cell{c}")
-        for c in self.digits:
-            selected += [moments_of(f"d{c}"), f"coalesce(first(d{c}), 0) AS first{c}"]
+        selected += [f"{self._keys.cell(c)} AS cell{c}" for c in self._keys.keys]
+        for c in self.digits:  # var_pop uses Welford's method.
+            selected += (f"coalesce({f}(d{c}), 0) AS {f}{c}" for f in ("first", "avg", "var_pop"))
         keys = ", ".join(f"k{column}" for column in self._keys.keys)
         query = f"SELECT {', '.join(selected)} FROM cells GROUP BY {keys} ORDER BY place"
         for found in self._run(query):
             # Large blocks save time, but one of many distinct rows would take too much memory.
             self._block_bytes = _BLOCK_BYTES // (8 if len(found["key"]) > 20_000 else 1)
-            new = self._add(found)
-            if new.size:
+            if (new := self._add(found)).size:
                 yield found["number"][new], {c: found[f"cell{c}"][new] for c in self._keys.keys}
 
     def over_repeats(self, rows: Integers, query: str, **columns: Any) -> Iterator[Arrays]:
@@ -82,18 +78,19 @@ class DistinctRows:
         keys = np.array(list(self._coder), object)[rows]
         self.db.register("arrays", {"key": keys, "entry": rows, **columns})
         self.db.execute("CREATE OR REPLACE TABLE chosen AS FROM arrays")
-        return self._run(
-            f", repeats AS (FROM cells JOIN chosen ON key::TEXT = {self._key}) {query}"
-        )
+        repeats = f"FROM cells JOIN chosen ON key::TEXT = ({self._key})"
+        return self._run(f", repeats AS ({repeats}) {query}")
 
     def _add(self, found: Arrays) -> Integers:
         """Add a block's sums to those so far, and return the places in it of the new rows."""
         old, entries = np.arange(len(self.repeats)), self._coder.codes(found["key"])
         size, new = len(self._coder), np.flatnonzero(entries >= len(old))
+        repeats = found["repeats"]
         self.repeats = np.append(self.repeats, 0 * new)
-        self.repeats[entries] += found["repeats"]
+        self.repeats[entries] += repeats
         for c, digits in self.digits.items():
-            added = replace(moments_in(found, f"d{c}"), count=found["repeats"])
+            squares = found[f"var_pop{c}"] * repeats
+            added = MeanStatistics(repeats, found[f"avg{c}"], squares, repeats)
             self.digits[c] = digits.summed(old, size) + added.summed(entries, size)
             self.first_digits[c] = np.append(self.first_digits[c], found[f"first{c}"][new])
         return new
@@ -137,24 +134,11 @@ class DistinctRows:
 
     def _query(self, query: str, block: _Block) -> Arrays:
         cells = f"SELECT *, {', '.join(self._keys.selected)} FROM ({block.rows})"
+        parameters = {**block.parameters, **self._keys.parameters}
         with self.db.cursor() as cursor:
-            cursor.execute(
-                f"WITH cells AS ({cells}) {query}", {**block.parameters, **self._keys.parameters}
-            )
-            found: Arrays = cursor.fetchnumpy()
+            found = cursor.execute(f"WITH cells AS ({cells}) {query}", parameters).fetchnumpy()
         if block.file:
             block.file.unlink()
         if "place" in found:
             found["number"] = block.numbers[found["place"] - block.numbers[0]]
         return found
-
-
-def moments_of(name: str) -> str:
-    """SQL for the MeanStatistics of a column, less its NULLs. var_pop uses Welford's method."""
-    return f"""count({name}) {name}_count, coalesce(avg({name}), 0) {name}_mean,
-        coalesce(var_pop({name}), 0) * count({name}) {name}_squares,
-        count(nullif({name}, 0)) {name}_nonzero"""
-
-
-def moments_in(found: Arrays, name: str) -> MeanStatistics:
-    return MeanStatistics(*(found[f"{name}_{s}"] for s in ("count", "mean", "squares", "nonzero")))

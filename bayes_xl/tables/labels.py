@@ -10,13 +10,13 @@ import numpy as np
 from bayes_xl.metrics.statistics import Integers, Numbers
 
 
-class Coder(defaultdict[str, int]):
-    """Numbers texts from 0, in order of first appearance."""
+class Coder(defaultdict[Any, int]):
+    """Numbers texts, or tuples of them, from 0, in order of first appearance."""
 
     def __init__(self) -> None:
         super().__init__(count().__next__)
 
-    def codes(self, texts: Iterable[str]) -> Numbers:
+    def codes(self, texts: Iterable[Any]) -> Numbers:
         return np.fromiter(map(self.__getitem__, texts), np.int32)
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayes_xl.errors import BayesError
 from bayes_xl.metrics.statistics import Integers, Statistics
-from bayes_xl.tables.text import plural, quoted
+from bayes_xl.tables.text import plural, quoted, same_text
 
 BLANK_LABEL = "(blank)"
 MOST_SHOWN = 10  # bad rows in a message
@@ -39,7 +39,7 @@ class ReadOptions:
     group: Sequence[str] = ()
     arm: str | None = None
     split_by: str | None = None
-    date: str | None = None
+    date: str | None = None  # "none" says that no column dates the subjects
     every: str | None = None  # day, week or month; None follows the span of the dates
     cumulative: bool | None = None  # None stops the run if rows look like running totals
     subject: str | None = None  # "none" says that every row is a subject of its own
@@ -53,6 +53,10 @@ class ReadOptions:
         for name in _REPEATABLE:
             given = getattr(self, name) or ()
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+
+    @property
+    def has_dates(self) -> bool:
+        return not same_text(self.date or "none", "none")
 
 
 class SkippedRow(NamedTuple):

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from bayes_xl.errors import BayesError, UsageError
+from bayes_xl.metrics import strata
 from bayes_xl.metrics.statistics import Integers, MeanStatistics, Numbers
 from bayes_xl.tables.dates import day_part, moment_in, moments, orders_in
 from bayes_xl.tables.labels import Labels
 from bayes_xl.tables.model import Measure
 from bayes_xl.tables.numbers import AMBIGUOUS, are_words
-from bayes_xl.tables.roles import AMOUNTS, COUNTS, KEYS
+from bayes_xl.tables.roles import AMOUNTS, COUNTS, KEYS, TIME_NAME
 from bayes_xl.tables.scanned_table import ScannedTable
-from bayes_xl.tables.text import words
+from bayes_xl.tables.text import quoted, words
 
-TIME_NAME = re.compile(r"\b(date|day|week|month|quarter|year|period|time(stamp)?|hour|as of|dt)\b")
 _CUMULATIVE_NAME = re.compile(r"\b(cum|cumul\w*|running|to date|so far|[ymq]td)\b")
 _LONGEST_SPANS = {"day": 120, "week": 730}  # in days
 _A_MONDAY = np.datetime64("1970-01-05")
@@ -42,6 +42,28 @@ def periods_of(days: Numbers, every: str) -> Numbers:
     if every == "week":
         return np.asarray(days - (days - _A_MONDAY) % np.timedelta64(7, "D"))
     return days.astype("datetime64[M]").astype(days.dtype) if every == "month" else days
+
+
+def require_steady_shares(table: ScannedTable, sizes: Numbers) -> None:
+    """Refuse to pool the subjects of a test that was ramped up. Only --date corrects for that."""
+    columns, kept = table.columns, table.kept
+    for column in columns["unused_date"]:
+        days = _days(table.labels[column])[kept]
+        arms = table.numbered(kept, columns.of("metric", *KEYS))
+        # A few stray rows make no arm, and would upset a chi-squared test.
+        is_tested = ~np.isnat(days) & (np.bincount(arms, sizes[kept])[arms] >= 10)
+        rows, days, arms = kept[is_tested], days[is_tested], arms[is_tested]
+        if not sizes[rows].any():
+            continue
+        tests = table.numbered(rows, columns.of("split_by", "metric", "group"))
+        periods = strata.numbered(tests, periods_of(days, period_length(days)))
+        if strata.shares_differ(sizes[rows], periods, arms, tests):
+            name = quoted(table.names[column])
+            raise UsageError(
+                f"The arms' shares change with {name}, as when a test is ramped up, so plain "
+                f"totals could mislead. If it is when subjects entered, give --date {name}, and "
+                "--final if the test has ended. To ignore it, give --date none."
+            )
 
 
 def without_running_totals(table: ScannedTable, measures: list[Measure]) -> list[Measure]:

@@ -15,7 +15,7 @@ from bayes_xl.tables.dates import date_ambiguity, day_part
 from bayes_xl.tables.measures import BLANK_VALUE, Interpretation
 from bayes_xl.tables.model import BLANK_LABEL, MOST_SHOWN, Dataset, ReadOptions, SkippedRow, refusal
 from bayes_xl.tables.numbers import AMBIGUOUS, ambiguity, quantity
-from bayes_xl.tables.periods import read_dates, without_running_totals
+from bayes_xl.tables.periods import read_dates, require_steady_shares, without_running_totals
 from bayes_xl.tables.roles import recognizer, require_consistent
 from bayes_xl.tables.scanned_table import Fate, Reason, ScannedTable
 from bayes_xl.tables.source import Source
@@ -54,6 +54,7 @@ def read_table(table: str | os.PathLike[str] | Any, options: ReadOptions | None 
             require_single_rows(scanned)
         elif scanned.columns.are_summed:
             measures = without_running_totals(scanned, measures)
+    require_steady_shares(scanned, measures[0].statistics.size)
     return Summing(scanned, measures).dataset(skipped)
 
 

@@ -6,9 +6,10 @@ from dataclasses import fields
 from functools import lru_cache
 
 from bayes_xl.errors import UsageError
+from bayes_xl.tables.dates import day_part, moments
 from bayes_xl.tables.header import Recognizer, Row
 from bayes_xl.tables.model import ReadOptions
-from bayes_xl.tables.numbers import are_words
+from bayes_xl.tables.numbers import are_words, quantity
 from bayes_xl.tables.source import Source
 from bayes_xl.tables.text import listed, quoted, squash, words
 
@@ -17,6 +18,7 @@ AMOUNTS = "value", "mean", "sd", "exposure"
 KEYS = "split_by", "group", "arm"
 _ROLES = *COUNTS, *AMOUNTS, *KEYS, "outcome", "metric", "date", "subject"
 _MOST_LABEL_COLUMNS = 1000
+TIME_NAME = re.compile(r"\b(date|day|week|month|quarter|year|period|time(stamp)?|hour|as of|dt)\b")
 
 _USUAL_NAMES = {
     "successes": """successes success conversions conversion converted clicks signups purchases
@@ -67,11 +69,12 @@ _WORDS = {"every": ("day", "week", "month"), "blank_values": ("zero", "skip")}
 
 
 class Columns(dict[str, list[int]]):
-    """The columns in each role. A role has the name of its option, except for these three.
+    """The columns in each role. A role has the name of its option, except for these four.
 
     "other": columns that no option names, but in which a total may be labelled.
     "id": those that identify people, and so should not repeat.
     "metric_name": those that name metrics, and so should not vary within a sum.
+    "unused_date": one that dates the subjects of a test, though --date is not given.
     """
 
     are_summed: bool  # If not, each row is a result of its own.
@@ -93,7 +96,7 @@ class Columns(dict[str, list[int]]):
 def require_consistent(options: ReadOptions) -> None:
     """Refuse options that are at odds with each other."""
     given = {field.name for field in fields(ReadOptions) if getattr(options, field.name)}
-    given -= set() if _named(options)["subject"] else {"subject"}
+    given -= {role for role, names in _named(options).items() if not names}
     of_subjects = given & {"outcome", "value"} and "count" not in given
     for is_at_odds, message in (
         (
@@ -161,6 +164,8 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
     seeks_ids = columns.are_subjects and options.subject is None
     columns["id"] = [column for column in unread if seeks_ids and _is_id(source, column)]
     columns["metric_name"] = [c for c in unread + columns["group"] if _names_metrics(source, c)]
+    seeks_date = columns.are_subjects and options.arm and options.date is None
+    columns["unused_date"] = [c for c in unread if seeks_date and _is_date(source, c)][:1]
     if not columns.are_summed and len(unread) > _MOST_LABEL_COLUMNS:
         raise UsageError(
             f"{source.name} has over {_MOST_LABEL_COLUMNS:,} columns of labels. Name those "
@@ -191,6 +196,14 @@ def _is_id(source: Source, column: int) -> bool:
     return bool(_ID.fullmatch(name) or (re.fullmatch(f"{_PERSON}|email", name) and is_coded))
 
 
+def _is_date(source: Source, column: int) -> bool:
+    """Whether all the first rows have a date there. A bare number is one only by its name."""
+    name, cells = words(source.names[column]), source.first_cells(column)
+    is_dated = all(moments(day_part(cell)) for cell in cells) and not re.search("birth|dob", name)
+    is_named = TIME_NAME.search(name) or not all(map(quantity, cells))
+    return is_dated and bool(is_named) and len(cells) == len(source.header.rows_below)
+
+
 def _names_metrics(source: Source, column: int) -> bool:
     is_named = re.fullmatch(r"(metric|kpi|measure)s?( name| type)?", words(source.names[column]))
     return bool(is_named) and are_words(source.first_cells(column))
@@ -205,7 +218,7 @@ def exposure_as_trials(name: str) -> UsageError:
 
 def _named(options: ReadOptions) -> dict[str, tuple[str, ...]]:
     given = {role: getattr(options, role) or () for role in _ROLES}
-    given["subject"] = () if squash(options.subject or "none") == "none" else options.subject
+    given |= {role: () for role in ("subject", "date") if squash(given[role] or "") == "none"}
     return {role: (names,) if isinstance(names, str) else names for role, names in given.items()}
 
 

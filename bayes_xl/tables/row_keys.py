@@ -23,21 +23,26 @@ _SAMPLED_IDS = 10_000  # The share of rows that repeat an id is then known to wi
 
 
 class RowKeys:
-    """`selected` is the SELECT list that names the `keys` and the `digits` of the columns."""
+    """The SQL for each column that is read.
+
+    Attributes:
+        keys: what a row's repeats share. A label whose key is NULL is of no interest.
+        digits: the digits of the columns that are summed.
+        selected: a SELECT list that names all those.
+        parameters: the texts of the user's that it needs.
+    """
 
     def __init__(self, source: Source, columns: Columns, exclusions: list[tuple[int, str]]) -> None:
-        self.parameters: dict[str, str] = {}
+        self.keys = {column: "NULL" for column, _ in exclusions}
         self.digits: dict[int, str] = {}
         self.selected: list[str] = []
-        self.keys = {column: f"'{OTHER}'" for column, _ in exclusions}
+        self.parameters: dict[str, str] = {}
         for column in columns.of("other", "subject", "id"):
             cells = source.first_cells(column)
-            if columns.are_subjects or 2 * len(set(cells)) > len(cells):
-                one_in = id_sample_step(source) if column in columns["id"] else 0
-                self.keys[column] = _sample(f"c{column}", one_in)
-            else:
-                self.keys[column] = f"c{column}"
-        self.keys |= {column: _day(f"c{column}") for column in columns["date"]}
+            has_many = columns.are_subjects or 2 * len(set(cells)) > len(cells)
+            one_in = id_sample_step(source) if column in columns["id"] else 0
+            self.keys[column] = _sample(f"c{column}", one_in) if has_many else f"c{column}"
+        self.keys |= {column: _day(f"c{column}") for column in columns.of("date", "unused_date")}
         self.keys |= {c: f"c{c}" for c in columns.of_labels + columns.of("outcome", *COUNTS)}
         for column in columns.of(*AMOUNTS):
             self._add_amount(column, source.first_cells(column))
@@ -47,6 +52,13 @@ class RowKeys:
             self._keep_apart(column, value)
         self.selected += [f"{digits} AS d{column}" for column, digits in self.digits.items()]
         self.selected += [f"{key} AS k{column}" for column, key in self.keys.items()]
+
+    def cell(self, column: int) -> str:
+        """The aggregate that gives the text which stands for a row's repeats."""
+        if self.keys[column] == f"c{column}":
+            return f"k{column}"
+        first = f"first(c{column})"
+        return first if column in self.digits else f"if(k{column} IS NULL, '{OTHER}', {first})"
 
     def _parameter(self, value: str) -> str:
         name = f"text{len(self.parameters)}"
@@ -104,11 +116,11 @@ def id_sample_step(source: Source) -> int:
 
 
 def _sample(cell: str, one_in: int) -> str:
-    """The text if it may label a total, or is among the one in so many that are drawn."""
+    """The text if it is one of the sample, or may label a total. Most ids have a 1 or a 3."""
     is_drawn = f"hash({cell}) <= {2**64 // one_in - 1}" if one_in else "false"
     return f"""CASE WHEN {is_drawn} THEN {cell}
-        WHEN contains({cell}, '1') OR contains({cell}, '3') THEN '{OTHER}'
-        ELSE if(regexp_matches({cell}, '{HINT}'), {cell}, '{OTHER}') END"""
+        WHEN contains({cell}, '1') OR contains({cell}, '3') THEN NULL
+        WHEN regexp_matches({cell}, '{HINT}') THEN {cell} END"""
 
 
 def _day(cell: str) -> str:

@@ -19,6 +19,7 @@ from bayes_xl.tables.source import Source
 from bayes_xl.tables.text import plural, quoted, tidy
 
 _MOST_OUTCOMES = 1000
+_MOST_APART = ROWS_BELOW_HEADER
 
 Block = tuple[Integers, Mapping[int, Sequence[str]]]  # The numbers of some rows, and their columns.
 
@@ -53,7 +54,7 @@ class ScannedTable:
         repeats: how many of the file's rows each row stands for.
         merged: the sums of the repeats, or None if the rows stay apart.
         days: each row's day, once --date is read.
-        notes: each gives a sentence on some of the rows, or "". A split report asks for each part.
+        notes, warnings: each gives a sentence on the rows of a report's part, or "".
     """
 
     def __init__(self, source: Source, options: ReadOptions) -> None:
@@ -63,18 +64,19 @@ class ScannedTable:
         self.exclusions = [(source.find(name), value) for name, value in rules]
         reads_last = len(self.names) - 1 in columns.of(*COUNTS, *AMOUNTS, "outcome")
         self.row_filter = RowFilter(source, reads_last)
-        is_long = source.grid.row_count > ROWS_BELOW_HEADER and not options.cumulative
+        is_long = source.grid.row_count > _MOST_APART and not options.cumulative
         self.merged = None
         if columns.are_subjects or (columns.are_summed and is_long):
             keys = RowKeys(source, columns, self.exclusions)
             self.merged = DistinctRows(source, self.row_filter, keys)
         self._gather(self.merged.scan() if self.merged else self.row_filter.columns())
         self.repeats = self.merged.repeats if self.merged else np.ones_like(self.row_numbers)
-        labelling = columns.of_labels + columns.of("other", "subject", "id", "date")
+        labelling = columns.of_labels + columns.of("other", "subject", "id", "date", "unused_date")
         self.labels = {column: self.cells[column].mapped(tidy) for column in sorted(labelling)}
         self.reasons, self._reason_of_row = [Reason(Fate.KEPT)], np.zeros(len(self), np.int32)
         self.days: Numbers | None = None
         self.notes: list[Callable[..., str]] = []
+        self.warnings: list[Callable[..., str]] = []
 
     def __len__(self) -> int:
         return len(self.row_numbers)

@@ -16,13 +16,13 @@ from bayes_xl.tables.label_checks import note_lookalikes, shown_labels
 from bayes_xl.tables.labels import number_rows
 from bayes_xl.tables.model import BLANK_LABEL, Breakdown, Dataset, Measure, SkippedRow
 from bayes_xl.tables.numbers import are_words
-from bayes_xl.tables.periods import TIME_NAME, period_length, periods_of
-from bayes_xl.tables.roles import KEYS
+from bayes_xl.tables.periods import period_length, periods_of
+from bayes_xl.tables.roles import KEYS, TIME_NAME
 from bayes_xl.tables.row_keys import OTHER
 from bayes_xl.tables.scanned_table import ScannedTable
 from bayes_xl.tables.text import listed, plural, quoted, words
 
-_MOST_METRICS = 100
+_MOST_METRICS = 50
 _ARM_NAME = re.compile(r"(\w+ )?(variant|variation|arm|treatment)( (id|name))?")
 _TEST_NAME = re.compile(r"(\w+ )?(test|experiment)( id| name| key)?")
 
@@ -81,7 +81,7 @@ class Summing:
             *(note(own) for note in table.notes),
             f"Skipped {plural(len(skipped), 'bad row')}." if skipped else "",
         ]
-        warnings = table.source.hidden_row_warnings()
+        warnings = (*table.source.hidden_row_warnings(), *(each(own) for each in table.warnings))
         if (share := len(skipped) / (len(skipped) + row_count)) > 0.1:
             warnings += (f"{share:.0%} of the rows were bad and are left out: a possible bias.",)
         return Dataset(
@@ -95,7 +95,7 @@ class Summing:
             self._breakdown(rows, results) if self._every or self._strata else None,
             tuple(skipped),
             tuple(filter(None, notes)),
-            warnings,
+            tuple(filter(None, warnings)),
         )
 
     def _breakdown(self, rows: Integers, results: Integers) -> Breakdown:
@@ -130,7 +130,10 @@ def _by_metric(table: ScannedTable, measures: list[Measure]) -> list[Measure]:
     labels = table.labels[columns["metric"][0]].mapped(lambda text: text or BLANK_LABEL)
     metrics = dict.fromkeys(labels.take(table.kept))
     if len(metrics) * len(measures) > _MOST_METRICS:
-        raise BayesError(f"--metric gives more than the {_MOST_METRICS} metrics of a report.")
+        raise BayesError(
+            f"A report takes up to {_MOST_METRICS} metrics, and --metric gives more. Give its "
+            "column as --group or --split-by instead."
+        )
     divided = []
     for measure, metric in product(measures, metrics):
         name = metric if len(measures) == 1 else f"{metric} {measure.name}"

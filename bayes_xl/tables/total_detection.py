@@ -17,6 +17,7 @@ _SUBTOTALS = "Delete the subtotals, or show the pivot table in tabular form."
 _MOST_PATTERNS = 50  # Ways in which marks fall on the columns. Stray blanks make many.
 _ROUNDING = 1e-3  # How far a total of fractions may be from the sum of its rounded parts.
 _NO_COINCIDENCE = 100  # Sums that could have come out in so many ways do not match by chance.
+_MANY_PARTS = 6  # Nor does a sum of so many rows.
 
 
 class _Parts(NamedTuple):
@@ -200,12 +201,14 @@ class TotalDetection:
             if ways >= _NO_COINCIDENCE and times > 2:
                 raise self._counted_several_times(rows[is_top][0], times)
             # An arm may have half of the trials by design.
-            has_many_parts = others > 2 and column not in self._table.columns["arm"]
-            if times == 2 and (ways >= _NO_COINCIDENCE or has_many_parts):
+            parts = 0 if column in self._table.columns["arm"] else others
+            if times == 2 and (ways >= _NO_COINCIDENCE or parts >= _MANY_PARTS):
                 name = quoted(labels.at(rows[is_top][0]))
                 why = f": a guess, as {name} is exactly the sum of the other rows"
                 self._leave_out(rows[is_top], Reason(Fate.TOTAL, why))
                 return
+            if times == 2 and parts > 2:
+                self._warn_of_sum(rows[is_top][0], column)
         for in_order in (
             order for order in (rows, rows[::-1]) if _is_outline(self._numbers[order])
         ):
@@ -213,6 +216,16 @@ class TotalDetection:
                 f"{self._table.source.name}, row {self._table.row_numbers[in_order[0]]}: this "
                 f"row and others are the sums of the rows next to them. {_SUBTOTALS}"
             )
+
+    def _warn_of_sum(self, row: int, column: int) -> None:
+        """In up to 1 in 400 small tables, one row is the sum of the others by chance."""
+        table, label = self._table, self._labels[column].at(row)
+        warning = (
+            f"{quoted(label)} is exactly the sum of the other rows, and is counted. If it is a "
+            f"total, give --exclude {quoted(f'{table.names[column]}={label}')}."
+        )
+        if table.is_kept[row]:
+            table.warnings.append(lambda rows: warning if row in rows else "")
 
     def _equal(self, stated: Numbers, sums: Numbers) -> Any:
         """Whether the numbers match. A total of subjects may leave some of them blank."""

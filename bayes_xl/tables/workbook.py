@@ -1,6 +1,7 @@
 """The sheets of xlsx, xls and ods files."""
 
 import datetime as dt
+import io
 import re
 import zipfile
 from collections import defaultdict
@@ -26,6 +27,7 @@ def sheet_grids(path: Path, wanted: str | None) -> list[Grid]:
     surveys, is_uncalculated = _look_inside(path)
     try:
         with _open(path) as book:
+            surveys = surveys or _survey_xls(path)
             sheets = {name: surveys.get(name, Survey()) for name in _sheet_names(book, wanted)}
             _require_no_far_cell(path, sheets)
             calculated = _calculated(path) if is_uncalculated else {}
@@ -49,6 +51,19 @@ def _look_inside(path: Path) -> tuple[dict[str, Survey], bool]:
     if "content.xml" in package.parts:  # To open an ods file is to load all its sheets.
         _require_no_far_cell(path, surveys)
     return surveys, package.is_uncalculated
+
+
+def _survey_xls(path: Path) -> dict[str, Survey]:
+    """The hidden rows, which calamine does not tell."""
+    import xlrd
+
+    if xlrd.inspect_format(path) != "xls":
+        return {}
+    surveys = {}
+    for sheet in xlrd.open_workbook(path, io.StringIO(), formatting_info=True, ragged_rows=True):
+        hidden = sorted(index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden)
+        surveys[sheet.name] = Survey(hidden_rows=tuple(hidden))
+    return surveys
 
 
 def _require_no_far_cell(path: Path, surveys: dict[str, Survey]) -> None:

@@ -112,10 +112,19 @@ def test_a_plain_table_keeps_every_row(read, text):
     assert len(read(text)) == text.count(" / ")
 
 
-def test_the_sum_of_three_round_rows_is_a_total_unless_it_is_an_arm(read):
+def test_a_sum_that_chance_could_give_is_kept_and_pointed_out(read):
     text = "area,wins,n / Land,60,600 / A,10,100 / B,30,200 / C,20,300"
-    assert "a guess" in read(text).notes[0]
-    assert (len(read(text)), len(read(text, arm="area"))) == (3, 4)
+    dataset = read(text)
+    assert len(dataset) == 4
+    assert dataset.warnings[0].endswith('If it is a total, give --exclude "area=Land".')
+    assert read(text, exclude="area=Land").warnings == read(text, arm="area").warnings == ()
+
+
+def test_the_sum_of_many_small_rows_is_a_total(read):
+    rows = " / ".join(f"R{k},{k % 2},{10 + k}" for k in range(6))
+    dataset = read(f"area,wins,n / England,3,75 / {rows}")
+    assert len(dataset) == 6
+    assert "a guess" in dataset.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -229,6 +238,31 @@ def test_the_control_and_that_it_is_a_guess(report, source, arm, control):
     assert is_called_a_guess == (control != "Control group")
 
 
+@pytest.mark.parametrize("stray", ["north,contrl,3,3", "north,,0,2 / south,,1,2"])
+def test_a_stray_arm_is_left_out_and_named(report, stray):
+    clean = "area,arm,clicks,users / " + " / ".join(
+        f"{area},control,200,2000 / {area},B,260,2000" for area in ("north", "south", "west")
+    )
+    expected = report(clean, arm="arm", group="area")
+    written = report(f"{clean} / {stray}", arm="arm", group="area", force=True)
+    assert written.decision == expected.decision == "Winner"
+    assert written.scorecard["P(best)"][1] == expected.scorecard["P(best)"][1]
+    assert any("too small to be an arm" in finding for finding in written.findings)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options"),
+    [
+        ("1,A,200,9000 / 1,B,260,9000 / 1,C,0,3", {"shares": "49,49,2"}),
+        ("1,A,0,3 / 1,B,260,9000 / 1,C,200,9000", {}),
+        ("1,A,200,9000 / 1,B,260,9000 / 2,C,0,4 / 2,D,1,5", {"group": "test"}),
+    ],
+)
+def test_a_small_arm_that_is_planned_or_the_control_or_among_its_like_stays(report, rows, options):
+    written = report(f"test,arm,clicks,users / {rows}", arm="arm", **options)
+    assert {"A", "B", "C"} <= set(written.results["arm"])
+
+
 @pytest.mark.parametrize(
     ("source", "first"), [("ru.csv", "Москва"), ("pl.csv", "Łódź"), ("el.csv", "Αθήνα")]
 )
@@ -300,6 +334,11 @@ def test_hidden_rows_are_mentioned_in_each_part_and_when_filling(tmp_path):
     said = ("Counted 2 hidden rows of the sheet like the visible ones: 4 and 5.",)
     assert read_table(path, ReadOptions(outcome="won", split_by="site")).parts["B"].warnings == said
     assert read_records(path, expected=["won"]).notes == said
+
+
+def test_a_hidden_row_of_xls():
+    said = ("Counted 1 hidden row of the sheet like the visible ones: 3.",)
+    assert read_table(EXPORTS.parent / "hidden.xls").warnings == said
 
 
 def edited_ods(path, old, new):

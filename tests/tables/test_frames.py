@@ -54,6 +54,14 @@ def test_bad_rows_are_numbered_below_a_header(table):
         read_table(table(counts))
 
 
+def test_subjects_keep_their_row_numbers_past_an_empty_row(table, monkeypatch):
+    monkeypatch.setattr("bayes_xl.tables.distinct_rows._BLOCK_BYTES", 300)
+    columns = {"file_row_number": [9, None, 9, 9, 9, 9], "paid": ["1", None, "x", "2", "x", "6"]}
+    dataset = read_table(table(columns), ReadOptions(value="paid", skip_invalid=True))
+    assert [bad.row for bad in dataset.skipped] == [4, 6]
+    assert dataset.measures[0].statistics.mean.tolist() == [3]
+
+
 def test_the_index_of_a_groupby_holds_labels():
     frame = pd.DataFrame({"arm": ["A", "B", "A"], "wins": [1, 2, 3], "n": [9, 8, 7]})
     assert results(read_table(frame.groupby("arm").sum())) == [("A", 4, 16), ("B", 2, 8)]

@@ -240,6 +240,96 @@ def test_strata_are_the_labels_that_arms_share(read, header, rows, strata):
     assert list(breakdown.strata if breakdown else []) == strata
 
 
+def ramped(b_per_day, name="seen", day="2026-03-0{}"):
+    rows = (
+        f"{day.format(d)},{arm},{int(k < d * size // 10)}"
+        for d, b_size in enumerate(b_per_day, 1)
+        for arm, size in (("A", 200), ("B", b_size))
+        for k in range(size)
+    )
+    return f"{name},arm,won / " + " / ".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("name", "day"), [("seen", "2026-03-0{} 09:30"), ("event_date", "2026030{}")]
+)
+def test_a_ramp_among_subjects_asks_for_the_date(read, name, day):
+    text, options = ramped([20, 100, 200], name, day), {"outcome": "won", "arm": "arm"}
+    with pytest.raises(UsageError, match=f'--date "{name}".*--date none'):
+        read(text, **options)
+    assert len(read(text, **options, date=name).breakdown.periods) == 6
+    ignored = read(text, **options, date="none")
+    assert (results(ignored), ignored.breakdown) == ([("A", 120, 600), ("B", 82, 320)], None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ramped([100, 100, 100]),
+        ramped([100] * 9) + " / 2026-03-01,QA,1" * 9,
+        ramped([20, 100, 200], "store", "2026030{}"),
+        ramped([20, 100, 200], "birth_date"),
+    ],
+    ids=["steady", "stray", "code", "birth"],
+)
+def test_other_dates_do_not_stop_a_test(read, text):
+    assert read(text, outcome="won", arm="arm").labels["arm"][:2] == ["A", "B"]
+
+
+CELLS = {
+    "count": ["0", "7", "25", "30", "400", "1,500", "12.0", " 8", "x", ""],
+    "amount": ["0", "0.0", "2.5", "7.25", "-3", "1e2", "$0.00", "$0.50", "$1,204.10", "$2e1", "?"],
+    "day": ["2026-03-01", "2026-03-02 10:00", "1772409599", "1772409600", "46082.5", "soon"],
+}
+
+
+@settings(max_examples=40)
+@given(
+    rows=st.lists(
+        st.tuples(
+            *map(st.sampled_from, ["AB", CELLS["day"], CELLS["count"][:4], CELLS["count"]]),
+            *(st.sampled_from(CELLS["amount"]),) * 2,
+        ),
+        max_size=25,
+    ),
+    options=st.sampled_from(
+        [
+            {"successes": "k", "trials": "n", "date": "day"},
+            {"successes": "k", "failures": "n", "exclude": "k=25"},
+            {"successes": "k", "trials": "n", "events": "e", "exposure": "n"},
+            {"events": "k", "exposure": "x", "exclude": "x=2.5"},
+            {"mean": "x", "sd": "y", "trials": "n"},
+            {"value": "x", "count": "n"},
+        ]
+    ),
+)
+def test_merged_rows_of_counts_read_as_they_do_apart(tmp_path_factory, rows, options):
+    path = tmp_path_factory.mktemp("long") / "table.csv"
+    good = [("A", "2026-03-01", 25, 30, 2.5, 1), ("B", "2026-03-01", 7, 40, 7.5, 2)] * 30
+    with path.open("w", newline="") as file:
+        csv.writer(file).writerow(["arm", "day", "k", "n", "x", "y", "e"])
+        csv.writer(file).writerows((*row, 3) for row in good + rows + rows)
+
+    def reading():
+        usual = {"group": "arm", "skip_invalid": True, "cumulative": False}
+        return read_table(path, ReadOptions(**usual, **options))
+
+    apart = reading()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("bayes_xl.tables.scanned_table._MOST_APART", 0)
+        patch.setattr("bayes_xl.tables.delimited._PIECE", 500)
+        patch.setattr("bayes_xl.tables.distinct_rows._BLOCK_BYTES", 500)
+        merged = reading()
+    assert (merged.labels, merged.skipped, merged.notes) == (
+        apart.labels,
+        apart.skipped,
+        apart.notes,
+    )
+    for found, expected in zip(merged.measures, apart.measures, strict=True):
+        arrays = found.statistics.arrays, expected.statistics.arrays
+        np.testing.assert_allclose(*arrays, rtol=1e-12, atol=1e-12)
+
+
 def test_running_totals():
     path = EXPORTS / "cumulative.csv"
     with pytest.raises(UsageError, match=r"--cumulative.*--no-cumulative"):
