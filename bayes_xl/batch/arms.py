@@ -1,8 +1,8 @@
 """How the rows of an experiment are compared: their groups, controls, strata and history."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from bayes_xl.metrics.decision import MISMATCH
 from bayes_xl.metrics.statistics import Integers, Numbers
 from bayes_xl.tables import BLANK_LABEL, Breakdown, Dataset
 from bayes_xl.tables.labels import Coder
-from bayes_xl.tables.text import listed, quoted, words
+from bayes_xl.tables.text import listed, quoted, same_text, words
 
 MOST_ARMS = FUNCTIONS["BETA_BEST"].most_entries
 MOST_LISTED = 5
@@ -28,18 +28,15 @@ def with_arms(
     study: Study, dataset: Dataset, control: Control, shares: Mapping[str, float] | None
 ) -> Study:
     """The study as an experiment. `control` and `shares` are the whole table's, if it is split."""
-    column, (study, cells, edges) = (
-        str(dataset.arm),
-        _by_group(study, dataset, shares or [control.name]),
-    )
+    column = str(dataset.arm)
+    study, cells, edges = _by_group(study, dataset, control.name, keeps_strays=bool(shares))
     labels, notes, warnings = study.labels[column], [*study.notes], [*study.warnings]
     if len({*labels}) == 1:
         return replace(study, notes=(*notes, "Only one arm has data here, so none is compared."))
     if (name := control.name) not in labels:
-        other = choose_control([*{*labels}], None, column).name
-        control = Control(
-            other, f"“{name}” has no rows here, so “{other}” stands in as the control."
-        )
+        other = choose_control([*{*labels}], None, column)
+        note = f"“{name}” has no rows here, so “{other.name}” stands in as the control."
+        control = other if same_text(other.name, name) else Control(other.name, note)
     names = in_order(labels, control.name)
     places = {name: place for place, name in enumerate(names)}
     of_row, counts = np.array([places[label] for label in labels]), np.diff(edges)
@@ -105,31 +102,25 @@ def some_of(names: Sequence[str]) -> str:
 
 
 def _by_group(
-    study: Study, dataset: Dataset, planned: Collection[str]
+    study: Study, dataset: Dataset, control: str, *, keeps_strays: bool
 ) -> tuple[Study, Breakdown, Integers]:
-    """Sort the rows by group, without the empty ones and the stray arms that were not `planned`.
+    """Sort the rows by group, and leave out empty ones and stray arms.
 
-    Returns the study, its rows' breakdown, and the first row of each group and the end of the last.
+    Returns the study, its rows' breakdown, and each group's first row, with the end of the last.
     """
-    sizes, unit, arms = (
-        study.goal.statistics.size,
-        study.goal.metric.unit,
-        study.labels[str(dataset.arm)],
-    )
+    sizes, arms = study.goal.statistics.size, study.labels[str(dataset.arm)]
     keys = zip([""] * len(study), *(study.labels[name] for name in dataset.group), strict=True)
-    groups = Coder().codes(keys)
-    strays = {
-        arm: size for arm, size in _stray_arms(arms, groups, sizes).items() if arm not in planned
-    }
-    is_tried = (sizes > 0) & [arm not in strays for arm in arms]
+    groups, unit = Coder().codes(keys), study.goal.metric.unit
+    strays = set() if keeps_strays else _stray_arms(arms, groups, sizes, control)
+    is_stray = np.array([arm in strays for arm in arms])
+    is_tried = (sizes > 0) & ~is_stray
     rows = np.flatnonzero(is_tried)[np.argsort(groups[is_tried], kind="stable")]
-    untried = [
-        " / ".join(study.labels[c][n] for c in study.naming) for n in np.flatnonzero(sizes == 0)
-    ]
+    empty = np.flatnonzero(sizes == 0)
+    untried = [" / ".join(study.labels[name][row] for name in study.naming) for row in empty]
     note = f"Left out for having no {unit}: {some_of(untried)}."
     warning = (
-        f"Left out as too small to be an arm, with {sum(strays.values()):,.6g} {unit} in all: "
-        f"{some_of([*strays])}. Mend a mistyped label, or give --shares to keep every arm."
+        f"Left out as too small to be an arm, with {sizes[is_stray].sum():,.6g} {unit} in all: "
+        f"{some_of(sorted(strays))}. Mend a mistyped label, or give --shares to keep every arm."
     )
 
     statistics = tuple(each.statistics for each in study.endpoints)
@@ -153,19 +144,21 @@ def _by_group(
     return study, cells, np.flatnonzero(np.diff(groups[rows], prepend=-1, append=-1))
 
 
-def _stray_arms(labels: list[str], groups: Integers, sizes: Numbers) -> dict[str, float]:
-    """The size of each arm that is tiny beside the second-largest of its groups, as a typo's is.
+def _stray_arms(labels: list[str], groups: Integers, sizes: Numbers, control: str) -> set[str]:
+    """The arms that are tiny beside the second-largest of their groups, as a typo's is.
 
-    Kept, it would raise the bar, and put every stratum that lacks it out of the comparison.
+    Kept, one would raise the bar, and put every stratum that lacks it out of the comparison.
     """
     order = np.lexsort([-sizes, groups])
-    is_second = np.arange(len(order)) == np.searchsorted(groups[order], groups[order]) + 1
-    second = np.bincount(groups[order], sizes[order] * is_second)[groups]
-    names = Coder()
-    arms = names.codes(labels)
+    ranks = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    second = np.bincount(groups[order], sizes[order] * (ranks == 1))[groups]
+    arms = (names := Coder()).codes(labels)
     own, beside = np.bincount(arms, sizes), np.bincount(arms, second)
-    is_stray = (own > 0) & ((own < beside / 1000) | (own < np.minimum(beside / 100, 10)))
-    return {name: own[arm] for name, arm in names.items() if is_stray[arm]}
+    is_tiny = (own > 0) & ((own < beside / 1000) | (own < np.minimum(beside / 100, 10)))
+    tiny = set(compress(names, is_tiny))
+    # A control may be small by design, but "Control" beside a large "control" is a typo.
+    is_typo = any(same_text(name, control) for name in names.keys() - tiny)
+    return tiny if is_typo else tiny - {control}
 
 
 def _subjects(study: Study, cells: Breakdown) -> Numbers:

@@ -36,7 +36,7 @@ def read_settings(options: ReportOptions) -> Settings:
             raise UsageError(
                 f"--{name.replace('_', '-')} is for comparing arms, so give --arm too."
             )
-    threshold, has_dates = options.threshold, options.date is not None
+    threshold, has_dates = options.threshold, options.has_dates
     return Settings(
         read_level(options.level),
         read_word("--interval", options.interval, INTERVALS),

@@ -238,7 +238,9 @@ def test_the_control_and_that_it_is_a_guess(report, source, arm, control):
     assert is_called_a_guess == (control != "Control group")
 
 
-@pytest.mark.parametrize("stray", ["north,contrl,3,3", "north,,0,2 / south,,1,2"])
+@pytest.mark.parametrize(
+    "stray", ["north,contrl,3,3", "west,Control,0,4", "north,,0,2 / south,,1,2"]
+)
 def test_a_stray_arm_is_left_out_and_named(report, stray):
     clean = "area,arm,clicks,users / " + " / ".join(
         f"{area},control,200,2000 / {area},B,260,2000" for area in ("north", "south", "west")

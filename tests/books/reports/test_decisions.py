@@ -69,8 +69,8 @@ def test_a_small_trial_with_a_clear_result_has_a_winner(make):
     assert compare(make, (3, 15), (12, 15)).decision == "Winner"
 
 
-def test_a_stray_arm_does_not_undo_a_clear_result(make):
-    report = compare(make, (200, 10_000), (6_000, 10_000), (0, 3))
+def test_a_tiny_planned_arm_does_not_undo_a_clear_result(make):
+    report = compare(make, (200, 10_000), (6_000, 10_000), (0, 3), shares="10000,10000,3")
     assert report.scorecard["P(best)"][1] == pytest.approx(1 - 0.4**4, abs=1e-4)
     assert report.findings[0].startswith("“B” is better than “A”")
 
