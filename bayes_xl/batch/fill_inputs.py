@@ -1,22 +1,21 @@
 """Which column of a table sets which cell of a template, and with what type of value."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import date, time, timedelta
 from difflib import get_close_matches
 from enum import Enum
 from typing import NamedTuple
 
 from bayes_xl.cells.addresses import Area
-from bayes_xl.cells.number_formats import GENERAL
+from bayes_xl.cells.number_formats import GENERAL, TEXT, shows_date, shows_percent, shows_time
 from bayes_xl.cells.values import LONGEST_TEXT, Value
 from bayes_xl.errors import BayesError
 from bayes_xl.tables import Records
 from bayes_xl.tables.dates import moments
 from bayes_xl.tables.records import number_in
 from bayes_xl.tables.text import fold, listed, quoted, same_text, squash
-from bayes_xl.xlsx.number_formats import TEXT, shows_date, shows_percent, shows_time
+from bayes_xl.xlsx.names import without_sheet
 from bayes_xl.xlsx.values import serial
 from bayes_xl.xlsx.workbook import Workbook
 
@@ -27,24 +26,23 @@ BLANK = "(blank)"  # How a table asks for an empty cell, since a gap may be an o
 _MOMENTS = (date, time, timedelta)
 
 
+class InputType(Enum):
+    """What a cell is for, in words, and the types of value that suit it."""
+
+    TEXT = "text", (str,)
+    NUMBER = "a number", (float,)
+    TRUTH = "TRUE or FALSE", (bool,)
+    DATE = "a date, such as 2026-12-31", _MOMENTS
+    TIME = "a time, such as 13:30", _MOMENTS
+    ANY = "anything", (object,)
+
+
 class Input(NamedTuple):
     """A column of the table, the cell that it sets, and its value for each workbook."""
 
     column: str
     cell: Area
     values: list[Value]
-
-
-def named_cells(book: Workbook) -> dict[str, Area]:
-    """The names of single cells, in reading order. Only an ambiguous one includes its sheet."""
-    order = list(book.sheets)
-    cells = {name: area for name, area in book.names.items() if area and area.is_cell}
-    uses = Counter(_without_sheet(name).lower() for name in cells)
-    ordered = sorted(cells.items(), key=lambda item: (order.index(item[1].sheet), item[1].corner))
-    return {
-        name if uses[_without_sheet(name).lower()] > 1 else _without_sheet(name): cell
-        for name, cell in ordered
-    }
 
 
 def read_inputs(
@@ -63,31 +61,28 @@ def read_inputs(
         if cell in inputs:
             both = f"{quoted(inputs[cell].column)} and {quoted(column)}"
             raise BayesError(f"The columns {both} would both set {cell}. {_ignore(column)}")
-        inputs[cell] = Input(column, cell, read_values(book, cell, records, column))
+        inputs[cell] = Input(column, cell, _read_values(book, cell, records, column))
     if not inputs:
         raise BayesError(f"No column of the table sets a cell. {_list_of_inputs(book)}")
     _require_whole_lists(book, list(inputs.values()))
     return list(inputs.values())
 
 
-def unset_inputs(book: Workbook, inputs: list[Input]) -> dict[str, Area]:
-    """The named cells that hold a constant which no column replaces."""
+def unset_inputs(book: Workbook, inputs: list[Input]) -> list[str]:
+    """The names of the cells that hold a constant which no column replaces."""
     given = {each.cell for each in inputs}
-    return {
-        name: cell
-        for name, cell in named_cells(book).items()
-        if cell not in given and book.content(cell) is not None and not book.is_calculated(cell)
-    }
+    others = ((name, cell) for name, cell in book.named_cells.items() if cell not in given)
+    return [name for name, cell in others if book.constant(cell) is not None]
 
 
-def check_cells(named: Mapping[str, Area]) -> list[Area]:
+def check_cells(book: Workbook) -> list[Area]:
     """Each sheet of our own templates has a cell that says OK, or what is wrong with its inputs."""
-    return [cell for name, cell in named.items() if name.endswith("Check")]
+    return [cell for name, cell in book.named_cells.items() if name.endswith("Check")]
 
 
 def _require_formulas(book: Workbook) -> None:
     has_formulas = any(sheet.stored for sheet in book.sheets.values())
-    if not has_formulas and "OK" in map(book.content, check_cells(named_cells(book))):
+    if not has_formulas and "OK" in map(book.constant, check_cells(book)):
         raise BayesError(
             f"{book.path} is a snapshot with no formulas, so its results would not follow the "
             "inputs. Fill in a copy that has them, and give --values."
@@ -98,7 +93,7 @@ def _require_whole_lists(book: Workbook, inputs: list[Input]) -> None:
     """Refuse a table that sets Arm1 and Arm2, but would leave the template's example in Arm3."""
     given = {each.cell for each in inputs}
     last: dict[str, int] = {}
-    for name, cell in named_cells(book).items():
+    for name, cell in book.named_cells.items():
         if cell in given and (item := _NUMBERED.fullmatch(name)):
             last[item[1]] = max(int(item[2]), last.get(item[1], 0))
     items = filter(None, map(_NUMBERED.fullmatch, unset_inputs(book, inputs)))
@@ -109,16 +104,12 @@ def _require_whole_lists(book: Workbook, inputs: list[Input]) -> None:
         )
 
 
-def _without_sheet(name: str) -> str:
-    return name.rpartition("!")[2]
-
-
 def _matching_name(book: Workbook, column: str) -> str | None:
     """Match ignoring case; failing that, ignoring punctuation; failing that, the sheet too."""
     for key in (
         fold,
         squash,
-        lambda name: squash(_without_sheet(name)) if "!" not in column else name,
+        lambda name: squash(without_sheet(name)) if "!" not in column else name,
     ):
         matches = [name for name in book.names if key(name) == key(column)]
         if len({book.names[name] for name in matches}) > 1:
@@ -139,8 +130,8 @@ def _input_cell(book: Workbook, column: str, name: str) -> Area:
         fault = f"is calculated by a formula in {cell}"
     elif any(link.holds(cell.corner) for link in book.sheets[cell.sheet].links):
         fault = "has a link that would still lead to the example's address: use HYPERLINK instead"
-    elif book.is_table_header(cell):  # Excel calls a file damaged if a table's header changes.
-        fault = "is the header of a table"
+    elif (table := book.defined.table_at(cell)) and cell.top < table.area.top + table.header_rows:
+        fault = "is the header of a table"  # Excel would call the file damaged.
     else:
         return cell
     raise BayesError(
@@ -163,27 +154,13 @@ def _ignore(column: str) -> str:
 
 
 def _settable(book: Workbook) -> list[str]:
-    return [name for name, cell in named_cells(book).items() if not book.is_calculated(cell)]
+    return [name for name, cell in book.named_cells.items() if not book.is_calculated(cell)]
 
 
 def _list_of_inputs(book: Workbook) -> str:
     if names := _settable(book):
         return f"The template's inputs are {listed(names, most=_MOST_NAMES_LISTED)}."
     return "The template has no named inputs: select each one, and type a name in the Name Box."
-
-
-class InputType(Enum):
-    """What a cell is for, in words, and the types of value that suit it."""
-
-    TEXT = "text", (str,)
-    NUMBER = "a number", (float,)
-    TRUTH = "TRUE or FALSE", (bool,)
-    DATE = "a date, such as 2026-12-31", _MOMENTS
-    TIME = "a time, such as 13:30", _MOMENTS
-    ANY = "anything", (object,)
-
-    def __init__(self, wording: str, types: tuple[type, ...]) -> None:
-        self.wording, self.types = wording, types
 
 
 def require_filled(records: Records, column: str, advice: str = "Fill it in.") -> list[str]:
@@ -199,10 +176,12 @@ def require_filled(records: Records, column: str, advice: str = "Fill it in.") -
     return texts
 
 
-def read_values(book: Workbook, cell: Area, records: Records, column: str) -> list[Value]:
+def _read_values(book: Workbook, cell: Area, records: Records, column: str) -> list[Value]:
     texts = require_filled(records, column, f"Fill it in, or write {BLANK} to empty the cell.")
     kind = _input_type(book, cell, [text for text in texts if not same_text(text, BLANK)])
-    is_percentage = _expects_percentage(book, cell)
+    wording, types = kind.value
+    # In a cell for a small percentage 95 is ambiguous: typed there it is 95%, and stored 9500%.
+    is_percentage = shows_percent(book.number_format(cell)) and not _is_large(book.constant(cell))
     read = texts if kind is InputType.TEXT else records.values(column)
     values: list[Value] = []
     for row, text, value in zip(records.row_numbers, texts, read, strict=True):
@@ -212,21 +191,20 @@ def read_values(book: Workbook, cell: Area, records: Records, column: str) -> li
         if kind is InputType.TRUTH and value in (0, 1):
             value = bool(value)
         fault = None
-        if not isinstance(value, kind.types):
-            fault = f"is for {kind.wording}. Mend the row, or format that cell to suit it."
-        elif is_percentage and type(value) is float and abs(value) > 1 and not text.endswith("%"):
+        if not isinstance(value, types):
+            fault = f"is for {wording}. Mend the row, or format that cell to suit it."
+        elif is_percentage and _is_large(value) and not text.endswith("%"):
             fault = f"is for a percentage. Write {value:g}% or {100 * value:g}%, as you mean."
         if fault:
             place = f"Row {row}, column {quoted(column)}"
             raise BayesError(f"{place} is {quoted(text)}, but {cell} {fault}")
-        is_1904 = book.dates_from_1904
-        values.append(serial(value, is_1904) if isinstance(value, _MOMENTS) else value)
+        values.append(serial(value, book.dates_from_1904) if isinstance(value, _MOMENTS) else value)
     return values
 
 
 def _input_type(book: Workbook, cell: Area, texts: list[str]) -> InputType:
     """Judge by the cell's format first, then its value, its validation and the column's texts."""
-    example, code = book.content(cell), book.number_format(cell)
+    example, code = book.constant(cell), book.number_format(cell)
     if code == TEXT:
         return InputType.TEXT
     if isinstance(example, bool):
@@ -251,8 +229,5 @@ def _is_number_placeholder(example: str, texts: list[str]) -> bool:
     return not any(map(str.isdigit, example)) and all(map(number_in, below_units))
 
 
-def _expects_percentage(book: Workbook, cell: Area) -> bool:
-    """In such a cell 95 is ambiguous: typed there it means 95%, and stored there 9500%."""
-    example = book.content(cell)
-    is_large = isinstance(example, float) and abs(example) > 1
-    return shows_percent(book.number_format(cell)) and not is_large
+def _is_large(value: object) -> bool:
+    return isinstance(value, float) and abs(value) > 1

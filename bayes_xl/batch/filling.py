@@ -7,27 +7,19 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from bayes_xl.batch.fill_inputs import Input, named_cells, read_inputs, require_filled
-from bayes_xl.batch.fill_summary import (
-    Column,
-    errors,
-    findings_note,
-    first_error,
-    summary_columns,
-    unset_inputs_note,
-    write_summary,
-)
+from bayes_xl.batch.fill_inputs import check_cells, read_inputs, require_filled, unset_inputs
+from bayes_xl.batch.fill_summary import write_summary
 from bayes_xl.batch.folder import write_folder
-from bayes_xl.batch.parallel import Progress
+from bayes_xl.batch.parallel import Progress, infrequent_gc
 from bayes_xl.cells.addresses import Area
-from bayes_xl.cells.values import Value
+from bayes_xl.cells.number_formats import shows_date
+from bayes_xl.cells.values import Error, Value, as_typed
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.files.names import file_names
 from bayes_xl.files.writing import output_path, whole_file
 from bayes_xl.tables import read_records
-from bayes_xl.tables.text import quoted
+from bayes_xl.tables.text import listed, plural, quoted
 from bayes_xl.xlsx.engine.calculation import Calculation
-from bayes_xl.xlsx.number_formats import shows_date
 from bayes_xl.xlsx.workbook import Workbook
 from bayes_xl.xlsx.writer import Writer
 
@@ -39,7 +31,7 @@ Row = tuple[int, Sequence[Value]]  # Its number in the table, and the values of 
 class _RowResult(NamedTuple):
     """One workbook's named cells, its first error, and its first warning of data validation."""
 
-    results: list[Value]
+    results: dict[str, Value]
     error: str | None
     warning: str | None
 
@@ -105,37 +97,42 @@ def fill(
         BayesError: For a mistake in a file. Nothing is then written.
     """
     book = Workbook(Path(template))
-    cells = named_cells(book)
-    records = read_records(table, sheet, encoding, expected=[*cells, name] if name else cells)
+    expected = [*book.named_cells, *([name] if name else [])]
+    records = read_records(table, sheet, encoding, expected)
     ignored = set(map(records.column, [ignore] if isinstance(ignore, str) else ignore))
     name_column = None if name is None else records.column(name)
     inputs = read_inputs(book, records, ignored, name_column)
+    columns = {each.cell: each.column for each in inputs}
     labels = require_filled(records, name_column) if name_column else _numbered(book, len(records))
     names = file_names(labels, book.suffix, reserved=[SUMMARY])
-    writer = Writer(book, [each.cell for each in inputs], snapshot=values)
+    writer = Writer(book, list(columns), snapshot=values)
     _require_same_values(book)
+    results: dict[str, list[Value]] = {}
 
     def summarise(rows: list[_RowResult], path: Path) -> None:
-        columns = summary_columns(book, inputs, _by_name(cells, rows))
-        if name_column and all(each.column != name_column for each in inputs):
-            columns.insert(0, Column(name_column, labels))
-        write_summary(writer, Path(table), names, columns, path)
+        results.update({name: [row.results[name] for row in rows] for name in book.named_cells})
+        first = {name_column: labels} if name_column and name_column not in columns.values() else {}
+        write_summary(writer, Path(table), names, first, results, path)
 
     written = write_folder(
         Path(output),
         names,
-        partial(_write_row, writer, {each.cell: each.column for each in inputs}, cells),
+        partial(_write_row, writer, columns),
         list(zip(records.row_numbers, zip(*(x.values for x in inputs), strict=True), strict=True)),
         summary=(SUMMARY, summarise),
         force=force,
         inputs=[book.path, Path(table)],
         progress=progress,
     )
-    results = _by_name(cells, written.results)
-    notes = [*records.notes, *_notes(book, inputs, names, written.results)]
+    notes = list(records.notes)
+    if kept := unset_inputs(book, inputs):
+        notes.append(f"Every workbook keeps the template's value of {listed(kept, len(kept))}.")
+    notes += _note("An input fails its validation", names, [x.warning for x in written.results])
+    notes += _note("A result is an error", names, [x.error for x in written.results])
     return Filled(written.paths, Path(output, SUMMARY), results, notes, written.left_over)
 
 
+@infrequent_gc()
 def recalc(
     book: str | PathLike[str],
     output: str | PathLike[str] | None = None,
@@ -161,44 +158,48 @@ def recalc(
     content = writer.workbook()
     with whole_file(path, force=force) as draft:
         draft.write_bytes(content)
-    faults = {str(cell): str(error) for cell, error in errors(writer).items()}
-    results = {name: writer.value(cell) for name, cell in named_cells(workbook).items()}
+    errors = {str(cell): str(error) for cell, error in writer.errors()}
+    results = {name: writer.value(cell) for name, cell in workbook.named_cells.items()}
     changed = {
         str(cell): (workbook.stored(cell), value)
-        for cell, value in workbook.differences(writer.calculated).items()
+        for cell, value in workbook.differences(writer.values).items()
         if workbook.stored(cell) is not None
     }
-    return Recalculated(path, sum(map(len, writer.calculated.values())), results, faults, changed)
+    cells = sum(value is not None for sheet in writer.values.values() for value in sheet.values())
+    return Recalculated(path, cells, results, errors, changed)
 
 
-def _write_row(
-    writer: Writer, columns: dict[Area, str], named: dict[str, Area], row: Row, path: Path
-) -> _RowResult:
+def _write_row(writer: Writer, columns: dict[Area, str], row: Row, path: Path) -> _RowResult:
     number, inputs = row
     try:
         path.write_bytes(writer.workbook(inputs))
     except BayesError as error:
         raise BayesError(f"With the inputs of row {number}: {error}") from None
     warning = None
-    for cell, rule in writer.broken_rules().items():
-        entry = f"column {quoted(columns[cell])} is {quoted(_input_text(writer, cell))}"
+    for cell, rule in writer.calculation.broken_rules():
+        # A number in full, since its cell may round away the fault, but a date as a date.
+        is_date = shows_date(writer.book.number_format(cell))
+        shown = writer.text(cell) if is_date else as_typed(writer.value(cell))
+        entry = f"column {quoted(columns[cell])} is {quoted(shown)}"
         if rule.is_enforced:
             raise BayesError(f"Row {number}, {entry}, which {cell} does not allow. {rule.advice}")
         warning = warning or entry
-    results = [writer.value(cell) for cell in named.values()]
-    return _RowResult(results, first_error(writer, named), warning)
+    results = {name: writer.value(cell) for name, cell in writer.book.named_cells.items()}
+    return _RowResult(results, _first_error(writer), warning)
 
 
-def _input_text(writer: Writer, cell: Area) -> str:
-    """A number in full, since its cell may round away the fault, but a date as a date."""
-    is_date = shows_date(writer.book.number_format(cell))
-    return writer.text(cell) if is_date else _as_typed(writer.value(cell))
-
-
-def _as_typed(value: Value) -> str:
-    if isinstance(value, float):
-        return f"{value:.15G}"
-    return str(value).upper() if isinstance(value, bool) else value or ""
+def _first_error(writer: Writer) -> str | None:
+    """An error in the last workbook: in a named cell, or else one that the template lacks."""
+    book = writer.book
+    for name, cell in book.named_cells.items():
+        if isinstance(value := writer.value(cell), Error):
+            check = next(
+                (writer.value(x) for x in check_cells(book) if x.sheet == cell.sheet), "OK"
+            )
+            reason = f": {check.rstrip('.')}" if type(check) is str and check != "OK" else ""
+            return f"{name} is {value}{reason}"
+    new = (f"{cell} is {error}" for cell, error in writer.errors() if not book.stores(cell, error))
+    return next(new, None)
 
 
 def _require_same_values(book: Workbook) -> None:
@@ -212,7 +213,7 @@ def _require_same_values(book: Workbook) -> None:
         without = book.differences(Calculation(book, as_saved=True, addin=False).values())
         differences = {cell: value for cell, value in differences.items() if cell in without}
     for cell, value in differences.items():
-        stored, ours = quoted(_as_typed(book.stored(cell))), quoted(_as_typed(value))
+        stored, ours = quoted(as_typed(book.stored(cell))), quoted(as_typed(value))
         raise BayesError(
             f"{book.path} stores {stored} in {cell}, but bayes-xl calculates {ours}, so its copies "
             "cannot be trusted. Recalculate and save it in your spreadsheet program. If the two "
@@ -224,15 +225,9 @@ def _numbered(book: Workbook, count: int) -> list[str]:
     return [f"{book.path.stem}-{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
 
-def _by_name(names: Iterable[str], rows: list[_RowResult]) -> dict[str, list[Value]]:
-    return {name: [row.results[place] for row in rows] for place, name in enumerate(names)}
-
-
-def _notes(
-    book: Workbook, inputs: list[Input], names: list[str], rows: list[_RowResult]
-) -> list[str]:
-    return [
-        *unset_inputs_note(book, inputs),
-        *findings_note("An input fails its validation", names, [row.warning for row in rows]),
-        *findings_note("A result is an error", names, [row.error for row in rows]),
-    ]
+def _note(what: str, names: Sequence[str], findings: Sequence[str | None]) -> list[str]:
+    """One sentence for all the workbooks that have a finding, if any has."""
+    found = [f"{name} ({text})" for name, text in zip(names, findings, strict=True) if text]
+    return (
+        [f"{what} in {plural(len(found), 'workbook')}: {listed(found, most=3)}."] if found else []
+    )

@@ -1,6 +1,9 @@
-"""The number formats of our workbooks."""
+"""The number formats of our workbooks, and what kind of value any format shows."""
+
+import re
 
 GENERAL = "General"
+TEXT = "@"
 COUNT = "#,##0"
 DECIMAL = "#,##0.00"
 ANY_SIZE = "[=0]0;[<0.001]0.00E+00;#,##0.000#"  # for numbers that are not negative
@@ -12,3 +15,20 @@ WHOLE_PERCENT = "0%"
 FRACTION = "#/###"
 SIGNED_PERCENT = "+0.0%;-0.0%;0.0%"
 SIGNED_DECIMAL = "+#,##0.00;-#,##0.00;0.00"
+
+
+def shows_date(code: str) -> bool:
+    return bool(re.search("[dy]|mmm", _symbols(code)))
+
+
+def shows_time(code: str) -> bool:
+    return bool(re.search("[hs]", _symbols(code)))
+
+
+def shows_percent(code: str) -> bool:
+    return "%" in _symbols(code)
+
+
+def _symbols(code: str) -> str:
+    """A format code without its literal text, colours and conditions."""
+    return re.sub(r'"[^"]*"|[\\_*].|\[(?!h+\])[^\]]*\]', "", code.lower())

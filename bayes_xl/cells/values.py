@@ -41,3 +41,10 @@ Content = Value | Formula
 def as_rows(value: Any) -> list[list[Any]]:
     """Rows of values as they are, and a lone value as one row of one."""
     return value if isinstance(value, list) else [[value]]
+
+
+def as_typed(value: Value) -> str:
+    """A value as one would type it into a cell."""
+    if isinstance(value, float):
+        return f"{value:.15G}"
+    return str(value).upper() if isinstance(value, bool) else value or ""

@@ -28,6 +28,10 @@ def blaming(subject: object) -> Iterator[None]:
         raise BayesError(f"{subject} is nested too deeply.") from None
 
 
+def without_sheet(name: str) -> str:
+    return name.rpartition("!")[2]
+
+
 @dataclass(frozen=True)
 class ExcelTable:
     """An Excel table. Its `area` includes the header and the totals."""

@@ -14,10 +14,10 @@ from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from bayes_xl.errors import BayesError
+from bayes_xl.xlsx.values import decoded
 
-EXTERNAL_REFERENCE = re.compile(r"\[[1-9]\d*\]")  # In a formula, [1] is another workbook.
-MOST_BYTES = 1_000_000_000  # unpacked
-_MOST_PACKING = 100  # Real sheets pack 5 to 30 times.
+_MOST_BYTES = 1_000_000_000  # unpacked
+_MOST_PACKING = 100  # The compression ratio. That of real sheets is 5 to 30.
 # Excel keeps both a workbook with a password and an .xls in a "compound file", which starts so.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0")
 _COMPRESSION = 1  # Of 9: more takes much longer, and saves little.
@@ -54,7 +54,7 @@ class Package:
                 )
             with self.reading(), zipfile.ZipFile(file) as archive:
                 size = sum(member.file_size for member in archive.infolist())
-                if size > min(MOST_BYTES, _MOST_PACKING * max(path.stat().st_size, 1_000_000)):
+                if size > min(_MOST_BYTES, _MOST_PACKING * max(path.stat().st_size, 10**6)):
                     raise BayesError(f"{path} unpacks to {size / 1e6:,.0f} MB, which is too large.")
                 self.parts = {name: archive.read(name) for name in archive.namelist()}
         self._spellings = {name.lower(): name for name in self.parts}
@@ -77,12 +77,28 @@ class Package:
 
     @cached_property
     def is_uncalculated(self) -> bool:
-        """Whether it has formulas whose stored values are missing, or are a script's stand-ins."""
+        """Whether a script wrote its formulas, and stored no values or only dummy ones."""
         parts = self.parts.values()
         is_flagged = any(b"fullCalcOnLoad" in x and _CALCULATE_ON_LOAD.search(x) for x in parts)
         pattern = _FORMULA if is_flagged else _NO_VALUE
         sheets = (xml for xml in parts if b"sheetData>" in xml)
         return any(_FORMULA.search(xml) and pattern.search(xml) for xml in sheets)
+
+    @cached_property
+    def workbook_part(self) -> str:
+        return self.related("", "officeDocument")[0].part
+
+    @cached_property
+    def sheet_parts(self) -> dict[str, str]:
+        """The part of each sheet by its name, in order. A VBA module's sheet has the part ""."""
+        kinds = "worksheet", "chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet"
+        parts = {link.id: link.part for link in self.related(self.workbook_part, *kinds)}
+        return {
+            decoded(sheet.attrib["name"]): parts.get(link, "")
+            for sheet in self.xml(self.workbook_part).findall("{*}sheets/{*}sheet")
+            for key, link in sheet.items()
+            if key.endswith("}id")
+        }
 
     def xml(self, part: str) -> ElementTree.Element:
         return ElementTree.fromstring(self.parts[part])

@@ -1,4 +1,7 @@
-"""A quick look at a workbook's XML, before a reader lays out a cell for every place on a sheet."""
+"""The size and the hidden rows of each sheet of an xlsx or ods file, from a quick scan of its XML.
+
+The reader of tables reports no hidden rows, and a stray far cell would exhaust its memory.
+"""
 
 import re
 from html import unescape
@@ -28,16 +31,8 @@ def survey_sheets(package: Package) -> dict[str, Survey]:
     with package.reading():
         if "content.xml" in package.parts:
             return _survey_ods(package.parts["content.xml"])
-        book = package.related("", "officeDocument")[0].part
-        if not book.endswith(".xml"):
-            return {}
-        parts = {link.id: link.part for link in package.related(book, "worksheet")}
-        return {
-            sheet.attrib["name"]: _survey_xlsx(package.parts[parts[value]])
-            for sheet in package.xml(book).iterfind(".//{*}sheet")
-            for name, value in sheet.attrib.items()
-            if name.endswith("}id") and value in parts
-        }
+        sheets = package.sheet_parts if package.workbook_part.endswith(".xml") else {}
+        return {name: _survey_xlsx(package.parts[part]) for name, part in sheets.items() if part}
 
 
 def _survey_xlsx(xml: bytes) -> Survey:

@@ -1,26 +1,32 @@
 """Reads a workbook's sheets, names and tables."""
 
 import math
-import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from bayes_xl.cells.addresses import Area, cell_area, required_area
-from bayes_xl.cells.number_formats import GENERAL
-from bayes_xl.cells.values import Content, Error, Position, Value
+from bayes_xl.cells.number_formats import GENERAL, TEXT
+from bayes_xl.cells.values import Error, Position, Value
 from bayes_xl.errors import BayesError
-from bayes_xl.xlsx.names import ExcelTable, Names
-from bayes_xl.xlsx.number_formats import read_number_formats
+from bayes_xl.xlsx.names import ExcelTable, Names, without_sheet
 from bayes_xl.xlsx.package import Package
-from bayes_xl.xlsx.sheet_text import SheetText
+from bayes_xl.xlsx.sheet_text import SheetText, with_addresses
 from bayes_xl.xlsx.validation import Rule
 from bayes_xl.xlsx.values import decoded, is_true, rich_text
 from bayes_xl.xlsx.worksheet import Worksheet
 
 SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xltm")
-_NO_ADDRESS = re.compile(rb"<(?:\w+:)?c(?:>| (?!r=)(?![^>]* r=))")
+# The formats that a file gives by number alone. Those of dates follow the reader's country.
+_BUILT_IN = {
+    **{1: "0", 2: "0.00", 3: "#,##0", 4: "#,##0.00", 9: "0%", 10: "0.00%", 11: "0.00E+00"},
+    **{14: "yyyy-mm-dd", 15: "d-mmm-yy", 16: "d-mmm", 17: "mmm-yy", 22: "yyyy-mm-dd h:mm"},
+    **{18: "h:mm AM/PM", 19: "h:mm:ss AM/PM", 20: "h:mm", 21: "h:mm:ss", 45: "mm:ss"},
+    **{37: "#,##0;(#,##0)", 38: "#,##0;[Red](#,##0)", 46: "[h]:mm:ss", 49: TEXT},
+    **{39: "#,##0.00;(#,##0.00)", 40: "#,##0.00;[Red](#,##0.00)"},
+}
 # Rounding leaves noise in a difference of near numbers, and each program snaps some of it to 0.
 _NOISE, _ROUNDED_TO_0 = 1e-12, 1e-9
 
@@ -34,20 +40,18 @@ class Workbook:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.suffix = path.suffix if path.suffix.lower() in SUFFIXES else SUFFIXES[0]
-        self.package = Package(path)
-        with self.package.reading():
-            self.part = self.package.related("", "officeDocument")[0].part
-            root = self.package.xml(self.part)
-            if _setting(root, "calcPr", "fullPrecision") is False:
+        self.package = package = Package(path)
+        with package.reading():
+            root = package.xml(package.workbook_part)
+            if not is_true(_setting(root, "calcPr", "fullPrecision", default="1")):
                 raise BayesError(
                     f'{path} has "Set precision as displayed" on, which bayes-xl cannot follow. '
                     "Turn it off, and use ROUND where it matters."
                 )
-            self.dates_from_1904 = bool(_setting(root, "workbookPr", "date1904"))
-            self.sheet_parts = self._sheet_parts(root)
+            self.dates_from_1904 = is_true(_setting(root, "workbookPr", "date1904", default="0"))
             self.sheets = self._worksheets()
             self.arrays = [cell_area(x.name, at) for x in self.sheets.values() for at in x.arrays]
-            self._number_formats = read_number_formats(self.package, self.part)
+            self._number_formats = self._read_number_formats()
             self._texts: dict[str, SheetText] = {}
             names = self._names(root)
             formulas = {name: decoded(element.text or "") for name, element in names.items()}
@@ -62,20 +66,27 @@ class Workbook:
             }
 
     @cached_property
+    def named_cells(self) -> dict[str, Area]:
+        """The names of single cells, in reading order. Only an ambiguous one includes its sheet."""
+        order = list(self.sheets)
+        cells = [(name, area) for name, area in self.names.items() if area and area.is_cell]
+        cells.sort(key=lambda item: (order.index(item[1].sheet), item[1].corner))
+        uses = Counter(without_sheet(name).lower() for name, _ in cells)
+        return {
+            name if uses[without_sheet(name).lower()] > 1 else without_sheet(name): cell
+            for name, cell in cells
+        }
+
+    @cached_property
     def extent(self) -> tuple[int, int]:
         """The most rows, and the most columns, that any sheet uses."""
         used = [at for sheet in self.sheets.values() for at in (*sheet.constants, *sheet.stored)]
-        return 1 + max((at[0] for at in used), default=0), 1 + max(
-            (at[1] for at in used), default=0
-        )
+        rows, columns = zip((0, 0), *used, strict=True)
+        return max(rows) + 1, max(columns) + 1
 
-    def content(self, cell: Area) -> Content:
-        sheet = self.sheets[cell.sheet]
-        return sheet.formulas.get(cell.corner) or sheet.constants.get(cell.corner)
-
-    def fixed_value(self, area: Area, inputs: Collection[Area]) -> Value:
-        """The constant in an area, if it is one cell and none of the `inputs`."""
-        sheet = self.sheets.get(area.sheet) if area.is_cell and area not in inputs else None
+    def constant(self, area: Area) -> Value:
+        """What was typed as a value into an area of one cell."""
+        sheet = self.sheets.get(area.sheet) if area.is_cell else None
         return sheet.constants.get(area.corner) if sheet else None
 
     def stored(self, cell: Area) -> Value:
@@ -118,60 +129,46 @@ class Workbook:
         rules = self.sheets[cell.sheet].rules
         return next((x for x in rules if any(area.holds(cell.corner) for area in x.areas)), None)
 
-    def is_table_header(self, cell: Area) -> bool:
-        table = self.defined.table_at(cell)
-        return table is not None and cell.top < table.area.top + table.header_rows
-
     def is_calculated(self, cell: Area) -> bool:
         return cell.corner in self.sheets[cell.sheet].stored
 
     def number_format(self, cell: Area) -> str:
         with self.package.reading():
-            return self._number_formats.get(self.text(cell.sheet).style(cell.corner), GENERAL)
+            return self._number_formats.get(self.text(cell.sheet).cell(cell.corner).style, GENERAL)
 
     def text(self, sheet: str) -> SheetText:
         if sheet not in self._texts:
-            self._texts[sheet] = SheetText(self.package.parts[self.sheet_parts[sheet]])
+            self._texts[sheet] = SheetText(self.package.parts[self.package.sheet_parts[sheet]])
         return self._texts[sheet]
 
-    def parts_with_addresses(self) -> dict[str, bytes]:
-        """The package's parts, with an address on each cell that the file leaves without."""
-        parts = dict(self.package.parts)
-        for sheet in self.sheets:
-            if _NO_ADDRESS.search(parts[part := self.sheet_parts[sheet]]):
-                parts[part] = SheetText(parts[part]).with_addresses().encode()
-        return parts
-
-    def _sheet_parts(self, root: Element) -> dict[str, str]:
-        """The part of each sheet, chart sheets included."""
-        kinds = "worksheet", "chartsheet", "dialogsheet", "xlMacrosheet", "xlIntlMacrosheet"
-        parts = {link.id: link.part for link in self.package.related(self.part, *kinds)}
-        return {
-            decoded(sheet.attrib["name"]): parts.get(link, "")  # A VBA module's sheet has none.
-            for sheet in root.findall("{*}sheets/{*}sheet")
-            for key, link in sheet.items()
-            if key.endswith("}id")
-        }
-
     def _worksheets(self) -> dict[str, Worksheet]:
-        package = self.package
+        package, sheets = self.package, {}
         strings = [
             rich_text(item)
-            for link in package.related(self.part, "sharedStrings")
+            for link in package.related(package.workbook_part, "sharedStrings")
             for item in package.xml(link.part).findall("{*}si")
         ]
-        with_cells = {link.part for link in package.related(self.part, "worksheet")}
-        sheets = {
-            name: Worksheet(name, package.parts[part], strings, self.dates_from_1904)
-            for name, part in self.sheet_parts.items()
-            if part in with_cells
-        }
+        with_cells = {link.part for link in package.related(package.workbook_part, "worksheet")}
+        for name, part in package.sheet_parts.items():
+            if part in with_cells:
+                package.parts[part] = with_addresses(package.parts[part])
+                sheets[name] = Worksheet(name, package.parts[part], strings, self.dates_from_1904)
         if not sheets:
             raise ValueError("no sheets")
         return sheets
 
+    def _read_number_formats(self) -> dict[int, str]:
+        """The format code of each style, by the style's number."""
+        for link in self.package.related(self.package.workbook_part, "styles"):
+            root = self.package.xml(link.part)
+            own = root.findall("{*}numFmts/{*}numFmt")
+            codes = _BUILT_IN | {int(x.attrib["numFmtId"]): x.attrib["formatCode"] for x in own}
+            styles = enumerate(root.findall("{*}cellXfs/{*}xf"))
+            return {number: codes.get(int(x.get("numFmtId", 0)), GENERAL) for number, x in styles}
+        return {}
+
     def _names(self, root: Element) -> dict[str, Element]:
-        order = list(self.sheet_parts)
+        order = list(self.package.sheet_parts)
         names = {}
         for element in root.findall("{*}definedNames/{*}definedName"):
             owner = element.get("localSheetId")
@@ -183,7 +180,7 @@ class Workbook:
         return tuple(
             _table(sheet, self.package.xml(link.part))
             for sheet in self.sheets
-            for link in self.package.related(self.sheet_parts[sheet], "table")
+            for link in self.package.related(self.package.sheet_parts[sheet], "table")
         )
 
 
@@ -198,8 +195,6 @@ def _table(sheet: str, root: Element) -> ExcelTable:
     )
 
 
-def _setting(root: Element, tag: str, attribute: str) -> bool | None:
-    """A workbook's boolean setting, or None if the file leaves it at its default."""
+def _setting(root: Element, tag: str, attribute: str, default: str) -> str:
     element = root.find(f"{{*}}{tag}")
-    setting = None if element is None else element.get(attribute)
-    return None if setting is None else is_true(setting)
+    return default if element is None else element.get(attribute, default)

@@ -33,34 +33,27 @@ class Worksheet:
         self._strings, self._dates_from_1904 = strings, dates_from_1904
         self._shared: dict[str, Formula] = {}
 
-        row = -1
         for _, element in iterparse(io.BytesIO(xml)):
             if element.tag.endswith("main}row"):
-                row = int(element.get("r", row + 2)) - 1
-                self._read_row(row, element)
+                self._read_row(element)
                 element.clear()
             elif element.tag.endswith("}dataValidations"):
                 self.rules += read_rules(name, element)
-            elif element.tag.endswith("}hyperlink") and any(
-                x.endswith("}id") for x in element.attrib
-            ):
+            elif element.tag.endswith("}hyperlink") and "}id" in "".join(element.attrib):
                 self.links.append(required_area(name, element.attrib["ref"]))
         for array in self.arrays.values():
             for position in array.positions()[1:]:
                 self.stored.setdefault(position, self.constants.pop(position, None))
 
-    def _read_row(self, row: int, element: Element) -> None:
-        namespace = element.tag.removesuffix("row")
-        column = -1
-        for cell in element.findall(f"{namespace}c"):
-            address = cell.get("r")
-            column = cell_position(address)[1] if address else column + 1
-            value = self._value(cell, namespace)
+    def _read_row(self, row: Element) -> None:
+        namespace = row.tag.removesuffix("row")
+        for cell in row.findall(f"{namespace}c"):
+            position, value = cell_position(cell.attrib["r"]), self._value(cell, namespace)
             written = cell.find(f"{namespace}f")
-            if written is not None and (formula := self._formula(written, cell, (row, column))):
-                self.formulas[row, column], self.stored[row, column] = formula, value
+            if written is not None and (formula := self._formula(written, cell, position)):
+                self.formulas[position], self.stored[position] = formula, value
             elif value is not None:
-                self.constants[row, column] = value
+                self.constants[position] = value
 
     def _value(self, cell: Element, namespace: str) -> Value:
         if (inline := cell.find(f"{namespace}is")) is not None:

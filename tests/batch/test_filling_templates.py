@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import bayes_xl
-from bayes_xl.batch.fill_inputs import named_cells
 from bayes_xl.books.layout.book import NO_ADDIN
 from bayes_xl.books.templates import TEMPLATES
 from bayes_xl.xlsx.workbook import Workbook
@@ -26,7 +25,7 @@ def template(name, tmp_path):
 def write_other_inputs(template):
     """A table of one row, with twice each count and nine tenths of each share."""
     book = Workbook(template)
-    examples = {n: book.content(c) for n, c in named_cells(book).items()}
+    examples = {n: book.constant(c) for n, c in book.named_cells.items()}
     inputs = {
         n: x * (2 if x > 1 else 0.9 if x < 1 else 1)
         for n, x in examples.items()

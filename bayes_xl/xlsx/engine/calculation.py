@@ -1,7 +1,7 @@
 """A workbook in the engine, with a formula replaced only where the engine needs it so."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from bayes_xl.cells.addresses import Area, cell_area
@@ -14,6 +14,7 @@ from bayes_xl.xlsx.engine.rewriting import RANDOM, Findings, Rewriter
 from bayes_xl.xlsx.engine.syntax import Expression, parse
 from bayes_xl.xlsx.names import Unsupported, blaming
 from bayes_xl.xlsx.package import zipped
+from bayes_xl.xlsx.validation import Rule
 from bayes_xl.xlsx.workbook import Workbook
 
 _MOST_CELLS = 10_000_000  # In a range or an array. Past it formulon gives #CALC! or #NUM!.
@@ -48,14 +49,14 @@ class Calculation:
         self._rewritten: set[Area] = set()
         self._reads_itself: dict[Area, bool | None] = {}  # None if it may, but is not yet parsed.
         self.engine = engine = Engine()
-        is_builtin, parts = cache(engine.is_builtin), book.parts_with_addresses()
-        xlsx = zipped({name: loadable(xml, is_builtin) for name, xml in parts.items()})
+        is_builtin = cache(engine.is_builtin)
+        xlsx = zipped({name: loadable(xml, is_builtin) for name, xml in book.package.parts.items()})
         with blaming(book.path):
-            engine.load(xlsx, book.sheet_parts)
+            engine.load(xlsx, book.package.sheet_parts)
         self._hidden, is_saved = HiddenCells(engine, book, inputs), not book.package.is_uncalculated
         self._rewriter = partial(Rewriter, book.defined, is_builtin, self._hidden, addin, is_saved)
-        rules = {cell: book.rule(cell) for cell in inputs}
-        self._tests = {cell: self._prepare_test(cell, x.test) for cell, x in rules.items() if x}
+        self._rules = {cell: rule for cell in inputs if (rule := book.rule(cell))}
+        self._tests = {cell: self._prepare_test(cell, x.test) for cell, x in self._rules.items()}
         for sheet in book.sheets.values():
             ordinary: dict[object, Area] = {}  # The first cell of each kind that needs nothing.
             for position, formula in sheet.formulas.items():
@@ -68,7 +69,7 @@ class Calculation:
                     ordinary[kind] = cell
 
     def values(self, inputs: Sequence[Value] = ()) -> dict[str, dict[Position, Value]]:
-        """The value of each formula and spilled cell. It also sets `arrays` and `failed_tests`."""
+        """The value of each formula and spilled cell. `arrays` gets the area of each array."""
         for cell, value in zip(self._inputs, inputs, strict=True):
             self.engine.set_rows(cell, [[value]])
         with blaming(self._book.path):
@@ -80,12 +81,17 @@ class Calculation:
         for cell, limit in self._limits:
             if self.engine.value(limit) is True:
                 raise BayesError(f"{cell} needs a larger array or more digits than bayes-xl has.")
-        results = ((cell, self.engine.value(test)) for cell, test in self._tests.items())
-        self.failed_tests = [cell for cell, x in results if not x or isinstance(x, str)]
         for sheet, cells in values.items():
             for position in [at for at, value in cells.items() if value in {0, "#REF!", "#NAME?"}]:
                 self._require_calculated(cell_area(sheet, position), cells[position])
         return values
+
+    def broken_rules(self) -> Iterator[tuple[Area, Rule]]:
+        """The inputs of the last `values` that their validation refuses. A blank never is."""
+        for cell, rule in self._rules.items():
+            passed = self.engine.value(self._tests[cell])
+            if (not passed or isinstance(passed, str)) and self.engine.value(cell) is not None:
+                yield cell, rule
 
     def _prepare(self, cell: Area, formula: Formula) -> bool:
         """Give the engine a formula anew, and set up its checks. False if it needs neither."""

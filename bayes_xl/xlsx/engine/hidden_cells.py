@@ -98,7 +98,7 @@ class HiddenCells:
         if not is_plain or max(area.shape[0] for area in areas) < LONG:
             return None
         # Criteria in cells that hold the same constant are the same.
-        constants = (self._book.fixed_value(area, self._inputs) for area in areas)
+        constants = (area not in self._inputs and self._book.constant(area) for area in areas)
         key = function, *(repr(c) if c else x for c, x in zip(constants, terms, strict=True))
         if key not in self._shared:
             above = areas[0]._replace(bottom=areas[0].bottom - 1)
