@@ -36,12 +36,6 @@ class ReportOptions(ReadOptions):
     force: bool = False
     progress: Callable[[int, int], None] | None = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in "lower", "higher":
-            given = getattr(self, name) or ()
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
-
     @property
     def files(self) -> list[Path]:
         """The table's path, unless it is a data frame."""

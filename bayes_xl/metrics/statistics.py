@@ -5,7 +5,7 @@ rows need not be kept.
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class Statistics(ABC):
     @property
     def observed(self) -> Floats:
         """The observed rate or mean, which is NaN for an empty row."""
-        return _ratio(self.total, self.size, empty=np.nan)
+        return quotient(self.total, self.size, empty=np.nan)
 
     @property
     def variance(self) -> Floats:
@@ -43,7 +43,7 @@ class Statistics(ABC):
     @property
     def arrays(self) -> tuple[Numbers, ...]:
         """The fields, in the constructor's order."""
-        return tuple(getattr(self, field.name) for field in fields(self))
+        return tuple(vars(self).values())
 
     def __len__(self) -> int:
         return len(self.size)
@@ -136,7 +136,7 @@ class MeanStatistics(Statistics):
 
     @property
     def variance(self) -> Floats:
-        return _ratio(self.squared_deviations, self.count - 1, empty=np.nan)
+        return quotient(self.squared_deviations, self.count - 1, empty=np.nan)
 
     @property
     def sd(self) -> Floats:
@@ -154,7 +154,7 @@ class MeanStatistics(Statistics):
         counts = self.count * scale
         count = _sums(counts, groups, group_count)
         # As a weighted average, so that a row alone in its group keeps its mean exactly.
-        mean = _sums(_ratio(counts, count[groups], empty=0) * self.mean, groups, group_count)
+        mean = _sums(quotient(counts, count[groups]) * self.mean, groups, group_count)
         squares = self.squared_deviations * scale + counts * (self.mean - mean[groups]) ** 2
         nonzero = _sums(self.nonzero * scale, groups, group_count)
         return type(self)(count, mean, _sums(squares, groups, group_count), nonzero)
@@ -166,7 +166,8 @@ def _sums(values: Numbers, groups: Integers, group_count: int) -> Numbers:
     return sums
 
 
-def _ratio(numerator: Numbers, denominator: Numbers, empty: float) -> Floats:
+def quotient(numerator: Numbers, denominator: Numbers, empty: float = 0) -> Floats:
+    """`empty` where the denominator is not above 0."""
     ratio = np.full(len(numerator), empty, np.float64)
     np.divide(numerator, denominator, out=ratio, where=denominator > 0)
     return ratio

@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from bayes_xl.metrics.decision import MISMATCH
-from bayes_xl.metrics.statistics import Floats, Integers, Statistics
+from bayes_xl.metrics.statistics import Integers, Statistics, quotient
 
 LARGEST_BIAS = 0.15  # standard errors
 SLIGHT = 0.1  # the p-value below which shares differ enough to matter, if the goal drifts
@@ -60,7 +60,7 @@ def drift_biases(goal: Statistics, periods: Integers, rows: Integers, groups: In
     period, group = (goal.summed(key, key.max() + 1) for key in (periods, groups))
     drift = np.nan_to_num(period.observed[periods] - group.observed[groups])
     variance = np.nan_to_num(group.variance[groups])
-    statistic = _quotient(goal.size * drift**2, variance).sum()
+    statistic = quotient(goal.size * drift**2, variance).sum()
     bias, noise = (np.bincount(rows, goal.size * each) for each in (drift, variance))
     return bool(
         chdtrc(max(1, len(period) - len(group)), statistic) < MISMATCH
@@ -83,10 +83,10 @@ def weighted(
     strata, rows = _of_cells(cells, strata), _of_cells(cells, rows)
     statistics = statistics.summed(cells, len(rows))
     sizes = statistics.size
-    inverse = _quotient(np.ones(len(sizes)), sizes)
+    inverse = quotient(np.ones(len(sizes)), sizes)
     is_complete = np.bincount(strata, sizes > 0)[strata] == arm_counts[rows]
-    each = _quotient(is_complete * inverse, np.bincount(strata, inverse)[strata])  # w / n
-    scale = _quotient(np.bincount(rows, each * sizes), np.bincount(rows, each**2 * sizes))
+    each = quotient(is_complete * inverse, np.bincount(strata, inverse)[strata])  # w / n
+    scale = quotient(np.bincount(rows, each * sizes), np.bincount(rows, each**2 * sizes))
     return statistics.summed(rows, len(arm_counts), each * scale[rows])
 
 
@@ -122,10 +122,3 @@ def _of_cells(cells: Integers, values: Integers) -> Integers:
     of_cells = np.zeros(cells.max() + 1, np.int64)
     of_cells[cells] = values
     return of_cells
-
-
-def _quotient(numerator: Any, denominator: Any) -> Floats:
-    """0 where the denominator is."""
-    quotient = np.zeros(len(numerator))
-    np.divide(numerator, denominator, out=quotient, where=denominator > 0)
-    return quotient

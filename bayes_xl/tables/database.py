@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from bayes_xl.errors import BayesError
-from bayes_xl.tables.header import LEAD_ROWS, Grid, Row
+from bayes_xl.tables.model import LEAD_ROWS, Grid, Row
 from bayes_xl.tables.text import STORED_NUMBER
 
 if TYPE_CHECKING:
@@ -53,9 +53,8 @@ class Database(ExitStack):
         parameters: dict[str, object] = {"path": literal(self.path or self._saved_frame())}
         db.execute("SET GLOBAL TimeZone = 'UTC'")
         file = "read_parquet($path, hive_partitioning = false)"
-        names, types, *_ = zip(
-            *db.execute(f"DESCRIBE FROM {file}", parameters).fetchall(), strict=True
-        )
+        described = db.execute(f"DESCRIBE FROM {file}", parameters).fetchall()
+        names, types, *_ = zip(*described, strict=True)
         (row_count,) = db.execute(f"SELECT count(*) FROM {file}", parameters).fetchall()[0]
         cells = [f"c{column}" for column in range(len(names))]
         texts = ", ".join(map(_as_text, cells, types))

@@ -20,7 +20,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.tables.header import LEAD_ROWS, Grid, Row
+from bayes_xl.tables.model import LEAD_ROWS, Grid, Row
 
 LONGEST_ROW = 1_000_000  # characters
 _PIECE = 1 << 19  # characters: few enough to stay in the processor's cache

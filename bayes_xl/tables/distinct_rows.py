@@ -48,7 +48,7 @@ class DistinctRows:
 
     def __init__(self, source: Source, row_filter: RowFilter, keys: RowKeys) -> None:
         self.db, self._scratch = source.database.connection, source.database.scratch
-        self._header, self._row_filter, self._keys = source.header, row_filter, keys
+        self._source, self._row_filter, self._keys = source, row_filter, keys
         self._block_bytes = _BLOCK_BYTES // 8
         self._key = " || chr(31) || ".join(f"coalesce(k{c}, '{OTHER}')" for c in keys.keys)
         self._coder = Coder()
@@ -97,7 +97,7 @@ class DistinctRows:
 
     def _run(self, query: str) -> Iterator[Arrays]:
         """The query's result for each block in turn. Its `place` also gives a row `number`."""
-        parquet = self._header.grid.query
+        parquet = self._source.grid.query
         waiting: deque[Future[Arrays]] = deque()
         with ThreadPoolExecutor(_WORKERS) as pool:
             for block in self._parquet_blocks(*parquet) if parquet else self._csv_blocks():
@@ -126,8 +126,8 @@ class DistinctRows:
             yield _Block(rows, parameters, np.concatenate(numbers), path)
 
     def _parquet_blocks(self, rows: str, parameters: dict[str, object]) -> Iterator[_Block]:
-        last = self._header.end
-        while last <= self._header.grid.row_count:
+        last = self._source.header_end
+        while last <= self._source.grid.row_count:
             first, last = last + 1, last + 1 + self._block_bytes // 32
             numbers = np.arange(first, last + 1)
             yield _Block(rows, parameters | {"first": first, "last": last}, numbers)

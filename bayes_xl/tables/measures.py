@@ -1,4 +1,4 @@
-"""What the cells of the distinct rows mean: each metric's statistics, and which rows are bad."""
+"""What a table's cells mean: each metric's statistics, and which rows are bad."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -32,11 +32,13 @@ class Interpretation:
         for notation in notations.values():
             notation.neighbours = [other for other in notations.values() if other is not notation]
 
-        self._counts = {c: self._read(c, notations[c].count) for c in columns.of(*COUNTS)}
         meaning = partial(_meaning, success=table.options.success)
-        self._outcomes = {c: self._read(c, meaning) for c in columns["outcome"]}
-        self._values = {c: self._read(c, notations[c].amount) for c in columns.of(*AMOUNTS)}
-        for column in self._values:
+        readers: dict[int, Callable[[str], float | str]]
+        readers = {c: notations[c].count for c in columns.of(*COUNTS)}
+        readers |= dict.fromkeys(columns["outcome"], meaning)
+        readers |= {c: notations[c].amount for c in columns.of(*AMOUNTS) if c not in readers}
+        self._values = {column: self._read(column, read) for column, read in readers.items()}
+        for column in columns.of(*AMOUNTS):
             self._require_one_currency(column)
         self._mark_bad_rows()
         # How many subjects each row stands for, with its repeats.
@@ -49,21 +51,21 @@ class Interpretation:
         counts += [counts[0] + self._summed(column) for column in columns["failures"]]
         amounts = columns["exposure"]
         if columns.are_subjects:
-            counts += [
-                np.nan_to_num(self._as_numbers(c)) * self._subjects for c in columns["outcome"]
-            ]
+            outcomes = map(self._as_numbers, columns["outcome"])
+            counts += [np.nan_to_num(outcome) * self._subjects for outcome in outcomes]
             amounts = amounts + columns["value"]
         return np.stack(counts + [self._amounts(c).total for c in amounts], axis=1, dtype=float)
 
     def require_understood(self) -> None:
-        """Refuse a column that is not what its option says, where skipping would hide that."""
+        """Refuse a column of another kind than its option says, which --skip-invalid would hide."""
         table, success = self._table, self._table.options.success
         among = table.having(Fate.KEPT, Fate.BAD)
         for column in self._columns["trials"]:
-            fractions = table.having(numbers.FRACTION) & np.isnan(self._counts[column])
+            fractions = table.having(numbers.FRACTION) & np.isnan(self._values[column])
             if fractions.sum() > max(1, among.sum() / 3):
                 raise exposure_as_trials(self._names[column])
-        for column, meanings in self._outcomes.items():
+        for column in self._columns["outcome"]:
+            meanings = self._values[column]
             values = sorted(set(map(tidy, self._table.cells[column].take(among))) - {""})
             holds = f"The column {quoted(self._names[column])} holds {listed(map(quoted, values))}"
             successes, failures = (self._subjects[among & (meanings == m)].sum() for m in (1, 0))
@@ -80,7 +82,7 @@ class Interpretation:
                 raise UsageError(f"{holds}. Say which is a success with --success VALUE.")
 
     def measures(self) -> list[Measure]:
-        """Each metric, with an entry for each distinct row, be it left out or not."""
+        """Each metric, with an entry for each row, even those that are left out."""
         columns = self._columns
         return [
             *map(self._rate, columns["successes"]),
@@ -108,18 +110,17 @@ class Interpretation:
         return values.take(cells.codes)
 
     def _mark_bad_rows(self) -> None:
-        columns, counts = self._columns, self._counts
+        table, columns, values = self._table, self._columns, self._values
         for column in columns.of("sd", "exposure"):
-            self._table.mark_bad(self._values[column] < 0, "it cannot be negative", column)
+            table.mark_bad(values[column] < 0, "it cannot be negative", column)
         for column, trials in product(columns["successes"], columns["trials"]):
             why = "there are more successes than trials"
-            self._table.mark_bad(counts[column] > counts[trials], why, column, trials)
+            table.mark_bad(values[column] > values[trials], why, column, trials)
         for column, exposure in product(columns["events"], columns["exposure"]):
-            unexposed = (counts[column] > 0) & (self._values[exposure] == 0)
-            self._table.mark_bad(unexposed, "there are events but no exposure", column, exposure)
+            unexposed = (values[column] > 0) & (values[exposure] == 0)
+            table.mark_bad(unexposed, "there are events but no exposure", column, exposure)
         for column in columns["subject"]:
-            has_id = self._table.labels[column].each(bool)
-            self._table.mark_bad(~has_id, "the id is missing", column)
+            table.mark_bad(~table.labels[column].each(bool), "the id is missing", column)
 
     def _require_one_currency(self, column: int) -> None:
         shapes = numbers.shapes(self._table.cells[column].take(self._table.kept))
@@ -135,8 +136,8 @@ class Interpretation:
 
     def _summed(self, column: int) -> Numbers:
         """A count times its repeats. The cap keeps sums from overflowing until they are refused."""
-        counts = self._table.over_repeats(column, np.nan_to_num(self._counts[column])).total
-        return np.asarray(np.minimum(counts, 2 * LARGEST_SHAPE).round(), np.int64)
+        counts = np.minimum(self._amounts(column).total, 2 * LARGEST_SHAPE)
+        return np.asarray(counts.round(), np.int64)
 
     def _amounts(self, column: int) -> MeanStatistics:
         """The statistics of each row's repeats. A blank counts as 0."""
@@ -151,7 +152,7 @@ class Interpretation:
         return Measure(name, name, f"“{name}” out of “{whole}”", statistics)
 
     def _outcome(self, column: int) -> Measure:
-        table, name, meanings = self._table, self._names[column], self._outcomes[column]
+        table, name, meanings = self._table, self._names[column], self._values[column]
         success, subjects = table.options.success, self._subjects * table.is_kept
         where = f" in {name}" if len(self._columns.of("outcome", "value")) > 1 else ""
         is_failure = (meanings == 0) & table.is_kept
@@ -169,10 +170,7 @@ class Interpretation:
 
     def _value(self, column: int) -> Measure:
         table, name, is_blank = self._table, self._names[column], np.isnan(self._values[column])
-        subjects, skips = (
-            self._subjects * table.is_kept,
-            table.options.blank_values == "skip",
-        )
+        subjects, skips = self._subjects * table.is_kept, table.options.blank_values == "skip"
         sentence = f"Left out # of {name}." if skips else f"Counted # of {name} as 0."
         table.note_count(subjects * is_blank, "blank value", sentence)
         weights = subjects // table.repeats * ~(is_blank & skips)
@@ -182,7 +180,7 @@ class Interpretation:
     def _mean(self, column: int, sd_column: int) -> Measure:
         name, (trials,) = self._names[column], self._columns["trials"]
         means, sds = self._amounts(column), self._amounts(sd_column)
-        size, count = np.nan_to_num(self._counts[trials]), self._summed(trials)
+        size, count = np.nan_to_num(self._values[trials]), self._summed(trials)
         within = np.maximum(size - 1, 0) * (sds.squared_deviations + sds.count * sds.mean**2)
         squares = within + size * means.squared_deviations
         statistics = MeanStatistics(count, means.mean, squares, count)

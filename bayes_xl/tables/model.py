@@ -1,7 +1,7 @@
-"""What to read from an analyst's table, and the statistics that come of it."""
+"""What to read from an analyst's table, its cells, and the statistics that come of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from bayes_xl.tables.text import plural, quoted, same_text
 
 BLANK_LABEL = "(blank)"
 MOST_SHOWN = 10  # bad rows in a message
-_REPEATABLE = "successes", "outcome", "value", "mean", "sd", "events", "group", "exclude"
+LEAD_ROWS = 200  # The header is looked for among these.
+
+Row = list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,13 +52,37 @@ class ReadOptions:
     skip_invalid: bool = False
 
     def __post_init__(self) -> None:
-        for name in _REPEATABLE:
+        for name in (option.name for option in fields(self) if option.default == ()):
             given = getattr(self, name) or ()
             object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
 
     @property
     def has_dates(self) -> bool:
         return not same_text(self.date or "none", "none")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way to see a file as rows: a sheet of a workbook, or text cut at a separator.
+
+    Attributes:
+        lead: the first rows.
+        pieces: yields all rows after a given number of them, empty ones too. A piece is a list of
+            rows, or UTF-8 text that ends with a line.
+        row_count: roughly how many rows there are.
+        hidden_rows: the numbers of the rows that a workbook hides.
+        notes: sentences on how the file was read.
+        query: for Parquet, SQL for the rows numbered `$first` to `$last`, and its other parameters.
+    """
+
+    lead: list[Row]
+    pieces: Callable[[int], Iterator[list[Row] | bytes]]
+    row_count: int
+    sheet: str | None = None
+    separator: str | None = None
+    hidden_rows: Sequence[int] = ()
+    notes: list[str] = field(default_factory=list)
+    query: tuple[str, dict[str, object]] | None = None
 
 
 class SkippedRow(NamedTuple):

@@ -54,12 +54,13 @@ def read_table(table: str | os.PathLike[str] | Any, options: ReadOptions | None 
             require_single_rows(scanned)
         elif scanned.columns.are_summed:
             measures = without_running_totals(scanned, measures)
-    require_steady_shares(scanned, measures[0].statistics.size)
+    if scanned.columns.are_subjects:
+        require_steady_shares(scanned, measures[0].statistics.size)
     return Summing(scanned, measures).dataset(skipped)
 
 
 def _exclude(table: ScannedTable) -> None:
-    """Letter case matters only where the column has the value just as it was typed."""
+    """Leave out the rows of --exclude. An exact match comes before one in another letter case."""
     for column, typed in table.exclusions:
         value, cells = tidy(typed).removeprefix(BLANK_LABEL), table.cells[column]
         wording = f"{table.names[column]} is {quoted(value) if value else 'blank'}"
@@ -76,7 +77,7 @@ def _exclude(table: ScannedTable) -> None:
 
 
 def _bad_rows(table: ScannedTable) -> list[tuple[SkippedRow, int | None]]:
-    """Each bad row, with its distinct row if it has one. Stops unless they may be skipped."""
+    """Each bad row of the file, with its row of the table. Stops unless they may be skipped."""
     repeats, shifted = table.repeats, table.row_filter.shifted
     for row in np.flatnonzero(table.having(AMBIGUOUS, BLANK_VALUE)).tolist():
         _, why, column, _ = table.reason(row)

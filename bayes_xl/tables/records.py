@@ -47,7 +47,7 @@ class Records:
         self.header = tuple(
             name
             for column, name in enumerate(source.names)
-            if tidy(source.header.row[column]) or any(map(tidy, self._columns[column]))
+            if tidy(source.header[column]) or any(map(tidy, self._columns[column]))
         )
         self._notation = Notation(chain(*self._columns), source.grid.separator)
 

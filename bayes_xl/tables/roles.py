@@ -7,10 +7,9 @@ from functools import lru_cache
 
 from bayes_xl.errors import UsageError
 from bayes_xl.tables.dates import day_part, moments
-from bayes_xl.tables.header import Recognizer, Row
-from bayes_xl.tables.model import ReadOptions
+from bayes_xl.tables.model import ReadOptions, Row
 from bayes_xl.tables.numbers import are_words, quantity
-from bayes_xl.tables.source import Source
+from bayes_xl.tables.source import Recognizer, Source
 from bayes_xl.tables.text import listed, quoted, squash, words
 
 COUNTS = "successes", "trials", "failures", "count", "events"
@@ -74,7 +73,7 @@ class Columns(dict[str, list[int]]):
     "other": columns that no option names, but in which a total may be labelled.
     "id": those that identify people, and so should not repeat.
     "metric_name": those that name metrics, and so should not vary within a sum.
-    "unused_date": one that dates the subjects of a test, though --date is not given.
+    "unused_date": one that dates the rows of a test, though --date is not given.
     """
 
     are_summed: bool  # If not, each row is a result of its own.
@@ -142,7 +141,7 @@ def recognizer(options: ReadOptions) -> Recognizer:
 
 
 def choose_columns(source: Source, options: ReadOptions) -> Columns:
-    """Find each column that is to be read, and refuse one whose name belies its role."""
+    """Find each column that is to be read."""
     named = _named(options)
     columns = Columns({r: list(dict.fromkeys(map(source.find, named[r]))) for r in _ROLES})
     columns["sd"] = [source.find(sd) for sd in options.sd]
@@ -155,6 +154,7 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
         raise UsageError(f"The column {name} is given for two different purposes.")
     free = [column for column in range(len(source.names)) if column not in taken]
     columns |= _by_usual_names(source, _roles_sought(options), free + columns["exposure"])
+    _require_fitting_names(source, options, columns, free)
     columns.are_summed = bool(
         options.cumulative or columns.of("outcome", "value", "group", "arm", "date", "metric")
     )
@@ -164,14 +164,20 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
     seeks_ids = columns.are_subjects and options.subject is None
     columns["id"] = [column for column in unread if seeks_ids and _is_id(source, column)]
     columns["metric_name"] = [c for c in unread + columns["group"] if _names_metrics(source, c)]
-    seeks_date = columns.are_subjects and options.arm and options.date is None
+    seeks_date = options.arm and options.date is None
     columns["unused_date"] = [c for c in unread if seeks_date and _is_date(source, c)][:1]
     if not columns.are_summed and len(unread) > _MOST_LABEL_COLUMNS:
         raise UsageError(
             f"{source.name} has over {_MOST_LABEL_COLUMNS:,} columns of labels. Name those "
             "that tell the rows apart with --group."
         )
+    return columns
 
+
+def _require_fitting_names(
+    source: Source, options: ReadOptions, columns: Columns, free: list[int]
+) -> None:
+    """Refuse an exposure as trials, money as successes, and totals as the values of subjects."""
     for name in (source.names[column] for column in columns["trials"]):
         if _EXPOSURE.search(words(name)):
             raise exposure_as_trials(name)
@@ -186,7 +192,6 @@ def choose_columns(source: Source, options: ReadOptions) -> Columns:
                 f"Each row seems to sum many subjects, as it has {quoted(name)}. {_NO_SPREAD} "
                 "If each row is one subject after all, give --subject none."
             )
-    return columns
 
 
 def _is_id(source: Source, column: int) -> bool:
@@ -201,7 +206,7 @@ def _is_date(source: Source, column: int) -> bool:
     name, cells = words(source.names[column]), source.first_cells(column)
     is_dated = all(moments(day_part(cell)) for cell in cells) and not re.search("birth|dob", name)
     is_named = TIME_NAME.search(name) or not all(map(quantity, cells))
-    return is_dated and bool(is_named) and len(cells) == len(source.header.rows_below)
+    return is_dated and bool(is_named) and len(cells) == len(source.first_rows)
 
 
 def _names_metrics(source: Source, column: int) -> bool:

@@ -12,10 +12,9 @@ from bayes_xl.errors import BayesError
 from bayes_xl.limits import ROWS_BELOW_HEADER
 from bayes_xl.metrics.statistics import Integers
 from bayes_xl.tables.delimited import LONGEST_ROW, joined, split
-from bayes_xl.tables.header import Row, extent
-from bayes_xl.tables.model import SkippedRow, refusal
+from bayes_xl.tables.model import Row, SkippedRow, refusal
 from bayes_xl.tables.numbers import quantity
-from bayes_xl.tables.source import Source
+from bayes_xl.tables.source import Source, extent
 from bayes_xl.tables.text import is_error, plural, quoted, tidy
 from bayes_xl.tables.total_labels import Mark, mark_of
 
@@ -31,12 +30,12 @@ class RowFilter:
     """
 
     def __init__(self, source: Source, reads_last_column: bool = False) -> None:
-        self._name, self._header = source.name, source.header
+        self._source, self._name, self._header = source, source.name, source.header
         self._width = width = len(source.names)
         self.separator = source.grid.separator or ","
-        lead = [row for row in source.header.rows_below if extent(row) > 1]
+        lead = [row for row in source.first_rows if extent(row) > 1]
         # Some programs end every row but the header with a separator.
-        self._longest = max(len(source.header.row), min(map(len, lead), default=0))
+        self._longest = max(len(source.header), min(map(len, lead), default=0))
         self.cells_in_row = min(self._longest, width + 1)
         # Others leave out the empty cells at the end of a row.
         full = [row for row in lead if len(row) >= width]
@@ -44,7 +43,7 @@ class RowFilter:
         self._shortest = 0 if reads_last_column or ends_vary else width
         self._has_unnamed_column = all(extent(row) > width for row in lead)
         # Only where every row has a number does a row without one stand out as a header.
-        first_rows = list(takewhile(extent, source.grid.lead[source.header.end :]))
+        first_rows = list(takewhile(extent, source.grid.lead[source.header_end :]))
         self._rows_have_numbers = bool(first_rows) and all(map(_has_number, first_rows))
         self._start_pass()
 
@@ -84,9 +83,9 @@ class RowFilter:
     def _pieces(self) -> Iterator[tuple[Integers, list[Row] | bytes]]:
         """Text stays unsplit where all its rows are plainly data."""
         self._start_pass()
-        first = self._header.end + 1
+        first = self._source.header_end + 1
         try:
-            for piece in self._header.grid.pieces(self._header.end):
+            for piece in self._source.grid.pieces(self._source.header_end):
                 if isinstance(piece, bytes):
                     if count := self._plain_rows(piece):
                         yield np.arange(first, first + count), piece
@@ -106,7 +105,7 @@ class RowFilter:
 
     def _plain_rows(self, text: bytes) -> int:
         """How many rows the text has, or 0 if any of them needs a closer look."""
-        separator, names = self.separator.encode(), self._header.row[: self._width]
+        separator, names = self.separator.encode(), self._header[: self._width]
         headers = [self.separator.join(names)]
         marks = text.translate(None, bytes(range(256)).translate(None, separator + b'"\n'))
         if b'"' in marks:
@@ -122,14 +121,14 @@ class RowFilter:
         return 0 if _has_empty_row_or_comment(b"\n" + text, separator) else count
 
     def _data_rows(self, rows: Iterable[tuple[int, Row]]) -> Iterator[tuple[int, Row]]:
-        width, last_name = self._width, self._header.row[self._width - 1]
+        width, last_name = self._width, self._header[self._width - 1]
         for number, row in self._without_footers(rows):
-            if _is_comment(row) or (last_name in row and self._header.is_repeated_by(row)):
+            if _is_comment(row) or (last_name in row and self._source.is_header(row)):
                 continue
             if len(row) > width and not row[0].strip() and mark_of(row[-1]) == Mark.TOTAL:
                 row = [row[-1], *row[1:-1]]  # Google Analytics puts "Grand total" at the end.
             if len(row) != width and (why := self._shift(row)):
-                typed = (self._header.grid.separator or " ").join(map(tidy, row))
+                typed = (self._source.grid.separator or " ").join(map(tidy, row))
                 self.shifted.append(SkippedRow(number, "", typed[:1000], why))
             elif "".join(row[:width]).strip():  # Remarks may stand beside the table.
                 yield number, row[:width] + [""] * (self.cells_in_row - min(len(row), width))
@@ -158,7 +157,7 @@ class RowFilter:
 
     def _begins_table(self, row: Row) -> bool:
         """Whether the row is a new header. Ours is one too, if a title stands above it."""
-        if self._header.is_repeated_by(row):
+        if self._source.is_header(row):
             return bool(self._prose)
         names = [cell for cell in row if cell.strip()]
         could_be_names = len(set(names)) == len(names) > 1 and not any(map(is_error, names))
@@ -166,7 +165,7 @@ class RowFilter:
 
     def _shift(self, row: Row) -> str | None:
         """The sign, if there is one, that a row's cells are not under their headers."""
-        names = len(self._header.row)
+        names = len(self._header)
         beyond = row[self._width].strip() if len(row) > self._width else ""
         is_long = len(row) > self._longest or (len(row) > names and extent(row) > self._width)
         if is_long or (len(row) < self._shortest and extent(row) > 1):

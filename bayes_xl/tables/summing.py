@@ -41,7 +41,7 @@ class Summing:
             self._every = self._every or period_length(table.days[table.kept])
 
     def dataset(self, skipped: list[tuple[SkippedRow, int | None]]) -> Dataset:
-        """`skipped` has each bad row with its distinct row, which one with shifted cells lacks."""
+        """`skipped` pairs each bad row with its row of the table, or None if its cells shifted."""
         table = self._table
         whole = self._part(np.arange(len(table)), [bad for bad, _ in skipped])
         for name in (table.names[column] for column in table.columns["split_by"]):
@@ -69,9 +69,8 @@ class Summing:
         labels = {name: texts.take(rows[firsts]) for name, texts in self._shown.items()}
         summed = [m.statistics[rows].summed(results, len(firsts)) for m in self._measures]
         numbers = table.row_numbers[rows[firsts]]
-        for number in numbers[
-            np.max([s.arrays[0] for s in summed] + [summed[0].size], 0) > LARGEST_SHAPE
-        ]:
+        largest = np.max([s.arrays[0] for s in summed] + [summed[0].size], axis=0)
+        for number in numbers[largest > LARGEST_SHAPE]:
             raise BayesError(f"The result that starts in row {number} has over 1e12 trials.")
 
         by = f" by {listed(names[column] for column in self._keys)}" if self._keys else ""
@@ -152,8 +151,8 @@ def _strata(table: ScannedTable) -> list[int]:
     keys = [c for c in columns.of(*KEYS, "metric", "outcome", "date") if c in table.labels]
     cells = table.numbered(kept, keys).max() + 1
     for column in sorted(set(table.labels).difference(keys)):
-        labels = table.labels[column]
-        names_tests = _TEST_NAME.fullmatch(words(table.names[column]))
+        labels, name = table.labels[column], words(table.names[column])
+        names_tests = _TEST_NAME.fullmatch(name)
         if (cells == len(kept) and not names_tests) or OTHER in labels.texts:
             continue
         finer = table.numbered(kept, [*keys, *strata, column]).max() + 1
@@ -162,9 +161,7 @@ def _strata(table: ScannedTable) -> list[int]:
         arm_counts = np.bincount(codes[number_rows(len(kept), [codes, arms])[1]])
         shared = np.mean((arm_counts[codes] > 1) & labels.each(bool)[kept])
         # A number may be another result, and to stratify by a result would hide the effect.
-        is_label = are_words(labels.take(kept[:200])) or TIME_NAME.search(
-            words(table.names[column])
-        )
+        is_label = are_words(labels.take(kept[:200])) or TIME_NAME.search(name)
         is_stratum = shared >= 0.1 if is_label else shared > 0.5 and finer == len(kept)
         # Separate tests may each have arms of their own, and so tell no more rows apart.
         if (finer > cells and is_stratum) or (names_tests and shared > 0.9):

@@ -14,7 +14,7 @@ from bayes_xl.tables.total_labels import Mark, mark_of
 
 _FALSE_TOTAL = "it is labelled as a total but does not add up"
 _SUBTOTALS = "Delete the subtotals, or show the pivot table in tabular form."
-_MOST_PATTERNS = 50  # Ways in which marks fall on the columns. Stray blanks make many.
+_MOST_PATTERNS = 50  # Combinations of marks across the columns. Stray blanks make many.
 _ROUNDING = 1e-3  # How far a total of fractions may be from the sum of its rounded parts.
 _NO_COINCIDENCE = 100  # Sums that could have come out in so many ways do not match by chance.
 _MANY_PARTS = 6  # Nor does a sum of so many rows.
@@ -31,20 +31,19 @@ class _Parts(NamedTuple):
 class TotalDetection:
     """`run` leaves out the totals, and stops where a row may or may not be one.
 
-    `numbers` has a column for each number that a total would sum, with the size last.
+    `numbers` has a column for each number that a total would sum, with the size last. A row is
+    "ordinary" if totals count it, as they do excluded and bad rows. Its "mark" says how plainly
+    its labels call it a total.
     """
 
     def __init__(self, table: ScannedTable, numbers: Numbers) -> None:
-        self._table, self._labels, self._of_subjects = (
-            table,
-            table.labels,
-            table.columns.are_subjects,
-        )
+        self._table, self._labels = table, table.labels
+        self._of_subjects = table.columns.are_subjects
         self._numbers, self._size = numbers, numbers[:, -1]
         self._tolerances = _ROUNDING * (numbers % 1).any(axis=0)
         self._marks = {c: marks for c in table.labels if (marks := self._marks_in(c)).any()}
         self._mark = np.max([np.zeros(len(numbers), np.int8), *self._marks.values()], axis=0)
-        self._ordinary = self._mark == Mark.NONE  # With excluded and bad rows, as totals have them.
+        self._ordinary = self._mark == Mark.NONE
         self._doubts: list[tuple[int, int]] = []  # A row and a column.
 
     def run(self) -> None:
@@ -54,7 +53,7 @@ class TotalDetection:
         np.maximum.at(largest, patterns, self._size[marked])
         judged = np.lexsort([largest, self._mark[marked[firsts]]])[-_MOST_PATTERNS:]
         self._ordinary[marked] = ~np.isin(patterns, judged)
-        # Small first, since rows that prove ordinary count towards the totals over them.
+        # The smallest first: a marked row that proves to be data is part of any larger total.
         for pattern in sorted(judged, key=largest.__getitem__):
             self._judge(marked[patterns == pattern])
         if not self._of_subjects and self._ordinary.sum() > 2:
@@ -125,9 +124,8 @@ class TotalDetection:
     def _judge_false_totals(self, rows: Integers, sums: Numbers, column: int) -> None:
         """A row that says "Total" is never data. If it is less than its parts, it is a bad row."""
         stated = self._numbers[rows]
-        is_total = ((stated >= sums).all(axis=1) & sums.any(axis=1)) | (
-            self._mark[rows] == Mark.SCOPED
-        )
+        exceeds = (stated >= sums).all(axis=1) & sums.any(axis=1)
+        is_total = exceeds | (self._mark[rows] == Mark.SCOPED)
         self._leave_out(rows[is_total], Reason(Fate.TOTAL, ", which the rows do not add up to"))
         times = sums[:, -1:] // np.maximum(stated[:, -1:], 1)
         for at in np.flatnonzero(self._equal(times * stated, sums) & (times[:, 0] > 1) & ~is_total):
@@ -139,11 +137,8 @@ class TotalDetection:
 
     def _scopes(self, rows: Integers, column: int) -> list[tuple[_Parts, Numbers]]:
         """What each row might total, the likeliest first, with the numbers that it would state."""
-        ordinary, stated, mark = (
-            np.flatnonzero(self._ordinary),
-            self._numbers[rows],
-            self._mark[rows[0]],
-        )
+        ordinary, stated = np.flatnonzero(self._ordinary), self._numbers[rows]
+        mark = self._mark[rows[0]]
         shared = [
             c
             for c, labels in self._labels.items()
@@ -152,7 +147,7 @@ class TotalDetection:
         ]
         if mark == Mark.BLANK and any(c < column and c not in shared for c in self._labels):
             ordinary = ordinary[:0]  # A row with a name of its own and an empty remark is no total.
-        # A number beside a total may be a year that it shares, or another total.
+        # A numeric label may be a year that the total shares with its parts, or a sum as well.
         worded = [c for c in shared if any(map(str.isalpha, self._labels[c].at(rows[0])))]
         scopes = []
         for columns in dict.fromkeys([tuple(shared), tuple(worded), ()]):
@@ -178,12 +173,9 @@ class TotalDetection:
         rows = np.flatnonzero(self._ordinary)
         numbers = self._numbers[rows]
         top, whole = rows[numbers[:, -1].argmax()], numbers.sum(axis=0)
-        if (
-            self._mark[top] == Mark.BLANK
-            and self._mark[rows].sum() > 1
-            and self._equal(2 * self._numbers[top], whole)
-        ):
-            self._leave_out(np.array([top]), Reason(Fate.TOTAL))  # Among other blank labels.
+        is_among_blanks = self._mark[top] == Mark.BLANK and self._mark[rows].sum() > 1
+        if is_among_blanks and self._equal(2 * self._numbers[top], whole):
+            self._leave_out(np.array([top]), Reason(Fate.TOTAL))
             return
         for column, labels in self._labels.items():
             sizes = np.bincount(labels.codes[rows], numbers[:, -1])
@@ -209,11 +201,9 @@ class TotalDetection:
                 return
             if times == 2 and parts > 2:
                 self._warn_of_sum(rows[is_top][0], column)
-        for in_order in (
-            order for order in (rows, rows[::-1]) if _is_outline(self._numbers[order])
-        ):
+        for order in (order for order in (rows, rows[::-1]) if _is_outline(self._numbers[order])):
             raise BayesError(
-                f"{self._table.source.name}, row {self._table.row_numbers[in_order[0]]}: this "
+                f"{self._table.source.name}, row {self._table.row_numbers[order[0]]}: this "
                 f"row and others are the sums of the rows next to them. {_SUBTOTALS}"
             )
 

@@ -13,7 +13,7 @@ import python_calamine as calamine
 
 from bayes_xl.cells.values import Position
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.tables.header import LEAD_ROWS, Grid, Row
+from bayes_xl.tables.model import LEAD_ROWS, Grid, Row
 from bayes_xl.tables.text import STORED_NUMBER, listed, quoted, same_text
 from bayes_xl.xlsx.package import Package
 from bayes_xl.xlsx.survey import Survey, survey_sheets
