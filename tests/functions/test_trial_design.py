@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from bayes_xl import udfs
+from bayes_xl.core.planning import two_arm
 from bayes_xl.udfs import BETA_AB_INTERIM, BETA_AB_POWER, BETA_BOUNDARY, BETA_DESIGN
 from tests.cases import near
 
@@ -107,3 +108,19 @@ def test_counting_failures_swaps_the_arms(shapes, trials1, trials2):
 def test_refusals_give_their_reason(function, cells, reason):
     assert function(*cells) == "#NUM!"
     assert reason in udfs.BAYES_ERRORS()[0][3]
+
+
+@pytest.mark.parametrize(
+    "priors",
+    [
+        ([[37.5, 96.5, 1]], [[34.5, 99.5, 1]]),
+        ([[3.75, 43.7, 1]], [[9e5, 1.5e6, 0.04], [0.11, 6.9, 0.38], [0.29, 2.1, 0.58]]),
+        ([[1e3, 9e3, 0.5], [9e3, 1e3, 0.5]], [[1e3, 9e3, 0.5], [9e3, 1e3, 0.5]]),
+    ],
+)
+@pytest.mark.parametrize("sizes", [(831, 14_344), (6000, 6000)])
+def test_interpolating_a_long_boundary_changes_no_count(priors, sizes, monkeypatch):
+    cells = priors[0], None, priors[1], None, *sizes, 0.975, 0.05, "lift"
+    interpolated = BETA_AB_INTERIM(*cells)
+    monkeypatch.setattr(two_arm, "_LONG_BOUNDARY", np.inf)
+    assert 0 < interpolated == BETA_AB_INTERIM(*cells)

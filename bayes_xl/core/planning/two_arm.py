@@ -6,14 +6,14 @@ arm has a critical count of the other, and the chance is a single sum over that 
 as in RBesT (Weber et al. 2021, J. Stat. Softw. 100(19)).
 """
 
-from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, distinct_rows, take
-from bayes_xl.core.compare.beats import prob_beats
-from bayes_xl.core.families.family import Measure
+from bayes_xl.core.compare.beats import prob_on_side
+from bayes_xl.core.families.family import Margin, Measure
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.numerics.counts import exceeding, smallest_count
 from bayes_xl.core.rate.update import update
@@ -21,6 +21,8 @@ from bayes_xl.core.rate.update import update
 _DEPTH = 28  # the counts left out on each side have a probability under e^-28, or 7e-13
 _CERTAIN = 1e30  # the sample size of a Beta that stands for a known rate
 _STRIDE = 16  # the boundary is found at every 16th count first, which brackets the rest
+_LONG_BOUNDARY = 500  # from this many counts on, interpolation narrows those brackets
+_LEAST_ERROR = 0.01  # of that interpolation, in counts
 
 
 class TrialArm(NamedTuple):
@@ -74,63 +76,102 @@ def prob_trial_succeeds(
     chance, order = np.empty_like(confidence), np.argsort(designs)
     for rows in np.split(order, np.flatnonzero(np.diff(designs[order])) + 1):
         arms = take(first, rows), take(second, rows)
-        chance[rows] = _of_one_design(*arms, confidence[rows[0]], margin[rows[0]], measure)
+        chance[rows] = _of_one_design(*arms, confidence[rows[:1]], margin[rows[0]], measure)
     return np.minimum(chance, 1)
 
 
 def _of_one_design(
-    first: TrialArm, second: TrialArm, confidence: float, margin: float, measure: Measure
+    first: TrialArm, second: TrialArm, confidence: Floats, margin: float, measure: Measure
 ) -> Floats:
-    """The sum over the narrower arm's counts, each with the tail of the other arm that succeeds.
-
-    Negating both arms' counts swaps their roles, since success then rises with the second's.
-    """
-    one, two = (take(arm, np.zeros(1, int)) for arm in (first, second))
+    """The sum over the narrower arm's counts, each with the other arm's tail that succeeds."""
     spans = [arm.likely_counts() for arm in (first, second)]
-    swapped = np.ptp(spans[0], axis=0).sum() < np.ptp(spans[1], axis=0).sum()
-    sign = -1 if swapped else 1
-    (searched, summed), (x_spans, y_spans) = (first, second)[::sign], spans[::sign]
-
-    def final_confidence(x: Floats, y: Floats) -> Floats:
-        x, y = (sign * x, sign * y)[::sign]
-        return prob_beats(one.after(x), two.after(y), np.full_like(x, margin), measure)
-
+    sign = -1 if np.ptp(spans[0], axis=0).sum() < np.ptp(spans[1], axis=0).sum() else 1
+    (x_arm, y_arm), (x_spans, y_spans) = (first, second)[::sign], spans[::sign]
     is_likely = np.zeros(int(y_spans.max()) + 1, bool)
     for low, high in y_spans.T.astype(int):
         is_likely[low : high + 1] = True
     ys = sign * np.flatnonzero(is_likely)[::sign].astype(float)
-    critical = _boundary(final_confidence, confidence, ys, *np.sort(sign * x_spans, None)[[0, -1]])
+
+    arms = take(first, slice(1)), take(second, slice(1))
+    low, high = np.sort(sign * x_spans, None)[[0, -1]]
+    boundary = _Boundary(*arms, confidence, margin, measure, sign, low, high)
+    critical = boundary.critical_counts(ys, interpolate=len(ys) > _LONG_BOUNDARY)
 
     chance = np.empty(len(first.trials))
     for row in range(len(chance)):
         x, y = (np.arange(low, high + 1) for low, high in (x_spans[:, row], y_spans[:, row]))
-        at_least = np.append(searched.probabilities(row, x)[::sign][::-1].cumsum()[::-1], 0)
+        at_least = np.append(x_arm.probabilities(row, x)[::sign][::-1].cumsum()[::-1], 0)
         needed = critical[np.searchsorted(ys, sign * y)]
         succeeds = np.interp(needed, (sign * x).min() + np.arange(len(at_least)), at_least)
-        chance[row] = summed.probabilities(row, y) @ succeeds
+        chance[row] = y_arm.probabilities(row, y) @ succeeds
     return chance
 
 
-def _boundary(
-    rising: Callable[[Floats, Floats], Floats], level: float, ys: Floats, low: float, high: float
-) -> Floats:
-    """For each y, the smallest x from low to high with rising(x, y) above the level, or high + 1.
+class _Boundary(NamedTuple):
+    """The decision boundary of one design, for x from `low` to `high`.
 
-    `rising` falls with y, so the answers rise with `ys`.
+    With a `sign` of 1, x is the first arm's count and y the second's. With -1, x is minus the
+    second's and y minus the first's. Either way, success rises with x and falls with y.
     """
 
-    def search(y: Floats, lows: Floats, highs: Floats, guess: Floats) -> Floats:
-        target = exceeding(np.full_like(y, level))
+    first: TrialArm
+    second: TrialArm
+    confidence: Floats
+    margin: float
+    measure: Measure
+    sign: int
+    low: float
+    high: float
+
+    def critical_counts(self, ys: Floats, interpolate: bool = False) -> Floats:
+        """For each of the rising ys, the smallest x that succeeds, or high + 1."""
+        least, most = np.full_like(ys, self.low), np.full_like(ys, self.high + 1)
+        guess = np.linspace(self.low, self.high, len(ys))
+        if len(ys) > 2 * _STRIDE:
+            knots = np.append(ys[:-1:_STRIDE], ys[-1])
+            known = self.critical_counts(knots)
+            if np.isnan(known).any():
+                return np.full_like(ys, np.nan)
+            before, after = np.searchsorted(knots, ys, "right") - 1, np.searchsorted(knots, ys)
+            least, most, guess = known[before], known[after], np.interp(ys, knots, known) - 0.5
+            if interpolate:
+                crossing, error = self._crossings(known, knots)
+                between, error = np.interp(ys, knots, crossing), error[before] + error[after]
+                least = np.fmax(least, np.ceil(between - error))
+                most = np.fmin(most, np.ceil(between + error))
         return smallest_count(
-            lambda x, rows: rising(x, y[rows]), target, low=lows, high=highs, guess=guess
+            lambda x, rows: self._prob_beats(x, ys[rows]),
+            exceeding(self.confidence).repeat(len(ys)),
+            low=least,
+            high=most - 1,
+            guess=guess,
         )
 
-    if len(ys) <= 2 * _STRIDE:
-        lows, highs = np.full_like(ys, low), np.full_like(ys, high)
-        return search(ys, lows, highs, np.linspace(low, high, len(ys)))
-    some = np.append(ys[:-1:_STRIDE], ys[-1])
-    known = _boundary(rising, level, some, low, high)
-    if np.isnan(known).any():
-        return np.full_like(ys, np.nan)
-    before, after = np.searchsorted(some, ys, "right") - 1, np.searchsorted(some, ys)
-    return search(ys, known[before], known[after] - 1, np.interp(ys, some, known) - 0.5)
+    def _crossings(self, critical: Floats, ys: Floats) -> tuple[Floats, Floats]:
+        """The fractional x at which each y meets the confidence, and the error of interpolating.
+
+        A chord is off by about an eighth of the second difference, and the whole of it is allowed.
+        A mixture's weights may bend the boundary more sharply, so their change is added. They can
+        change and change back unseen only in a step of several binomial standard deviations. There
+        the error is NaN, as it is where the crossing lies outside the range of x.
+        """
+        x = critical.clip(self.low + 1, self.high)
+        fails, succeeds = (ndtri(self._prob_beats(count, ys)) for count in (x - 1, x))
+        excess = (succeeds - ndtri(exceeding(self.confidence))) / (succeeds - fails)
+        crossing = np.where((x == critical) & np.isfinite(fails), x - excess, np.nan)
+        bend = np.abs(np.diff(np.diff(crossing) / np.diff(ys))) * _STRIDE
+        error = np.pad(_LEAST_ERROR + bend, 1, constant_values=np.nan)
+        for arm, count in self._arms_at(x, ys):
+            step, sd = np.abs(np.gradient(count)), np.sqrt(count * (1 - count / arm.trials))
+            shift = np.abs(np.gradient(arm.after(count).weight, axis=1)).max(axis=0)
+            error += np.where(step < 2 * sd, 2 * shift * np.gradient(x), np.nan)
+        return crossing, error
+
+    def _arms_at(self, x: Floats, y: Floats) -> list[tuple[TrialArm, Floats]]:
+        of_first, of_second = (x, y) if self.sign > 0 else (-y, -x)
+        return [(self.first, of_first), (self.second, of_second)]
+
+    def _prob_beats(self, x: Floats, y: Floats) -> Floats:
+        first, second = (arm.after(count) for arm, count in self._arms_at(x, y))
+        margin = Margin.of(np.full_like(x, self.margin), self.measure)
+        return prob_on_side(first, second, margin, negligible=1e-16 * self.confidence + 0 * x)

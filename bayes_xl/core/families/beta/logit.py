@@ -71,8 +71,10 @@ class BetaArm(NamedTuple):
     @classmethod
     def of(cls, mixture: Sequence[Floats], segment: Segment, negligible: Floats) -> Self:
         alpha, beta, weight = mixture
-        depths = np.array([np.full_like(negligible, BODY_DEPTH), 10 - np.log(negligible)])
-        spans = logit_span(alpha[None], beta[None], depths[:, None])
+        depth = np.fmax(10 + np.log(weight) - np.log(negligible), 0.1)
+        spans = logit_span(
+            alpha[None], beta[None], np.array([np.full_like(depth, BODY_DEPTH), depth])
+        )
         body = segment.logit_of(Point.from_logit(spans[:, 0]))
         return cls(alpha, beta, weight, body, spans[:, 1], segment)
 
