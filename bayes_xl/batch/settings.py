@@ -20,7 +20,6 @@ from bayes_xl.metrics.statistics import Statistics
 from bayes_xl.tables.text import listed, quoted, same_text
 
 LOWEST_LEVEL = 0.5
-FIT_ACCURACY = 0.01  # a prior needs no more, and so a million rows can be fitted
 USUAL_PRIORS = {
     "uniform": Prior((1, 1), "The report was made with the uniform prior, Beta(1, 1)."),
     "jeffreys": Prior((0.5, 0.5), "The report was made with the Jeffreys prior, Beta(0.5, 0.5)."),
@@ -126,7 +125,7 @@ def read_prior(typed: str | Sequence[float]) -> Prior | None:
 def fit_prior(counts: Statistics) -> Prior:
     """What the rows together say of a new row's rate, as BETA_POOL gives it."""
     with np.errstate(all="ignore"):
-        fitted = pool(counts.total.astype(float), counts.size.astype(float), FIT_ACCURACY)
+        fitted = pool(counts.total.astype(float), counts.size.astype(float))
     if isinstance(fitted, NoFit):
         raise BayesError(f"--prior fit found no prior: {fitted.value}. Choose another --prior.")
     alpha, beta = fitted

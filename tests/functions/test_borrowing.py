@@ -38,6 +38,11 @@ def test_pooling_a_posterior_with_two_peaks():
     assert BETA_POOL(*counts) == near([list(oracle_priors.pooled_prior(*counts))], 1e-7)
 
 
+def test_pooling_huge_groups_that_differ_no_more_than_chance():
+    counts = [3e7, 3e7 + 5000] * 15, [1e8] * 30
+    assert BETA_POOL(*counts) == near([list(oracle_priors.pooled_prior(*counts))], 1e-7)
+
+
 @pytest.mark.parametrize("size", [20, 2000])
 def test_pooled_intervals_hold_the_true_rates(size):
     assert coverage(np.random.default_rng(1), "BETA_POOL", 12, size, repeats=60) > 0.92
@@ -147,7 +152,6 @@ def test_the_ess_grows_by_the_new_trials_on_average(prior, trials):
         (BETA_POOL, ([0, 0], [5, 9]), "no group has any successes"),
         (BETA_POOL, ([0, 9], [5, 9]), "all successes or all failures"),
         (BETA_POOL, ([1e-300, 0], [5, 5]), "outside 0.001 to 1e12"),
-        (BETA_POOL, ([3e7 + 500 * i for i in range(30)], 1e8), "rounding would decide"),
         (BETA_FROM_STUDIES, ([5, 12], [10, 10]), "cannot exceed the trials"),
         (BETA_FROM_STUDIES, ([0, 0], [0, 0]), "at least one study"),
         (BETA_FROM_STUDIES, ([1] * 1001, 10), "the most is 1,000"),

@@ -1,5 +1,6 @@
 """Gauss-Legendre quadrature: the rules, the cuts between their panels, and long sums condensed."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple, Self
 
@@ -11,6 +12,8 @@ from bayes_xl.core.arrays import Floats
 # Between c and 2c, a function with no singularity right of 0 has a Legendre series whose terms
 # shrink by 3 + sqrt(8) each. After 20 of them, that is a rounding error.
 _TALLY_NODES = 20
+
+Term = Callable[[Floats, Floats], Floats]
 
 
 class GaussRule(NamedTuple):
@@ -55,10 +58,7 @@ def distinct(cuts: Floats) -> Floats:
 
 
 class Tally(NamedTuple):
-    """A long list of counts, condensed so that a sum over it costs the same at any length.
-
-    For a smooth f, the sum of f(count) over the counts above 0 is f(values) @ weights.
-    """
+    """A long list of counts, condensed so that a sum over it costs the same at any length."""
 
     values: Floats
     weights: Floats
@@ -71,6 +71,10 @@ class Tally(NamedTuple):
         starts = np.flatnonzero(np.diff(np.frexp(values)[1])) + 1
         octaves = map(_condense, np.split(values, starts), np.split(frequencies * 1.0, starts))
         return cls(*map(np.concatenate, zip(*octaves, strict=True)))
+
+    def sum(self, term: Term, shapes: Floats) -> Floats:
+        """For each shape, the sum of a smooth term(shape, count) over the counts above 0."""
+        return term(shapes[..., None], self.values) @ self.weights
 
 
 def _condense(values: Floats, weights: Floats) -> tuple[Floats, Floats]:

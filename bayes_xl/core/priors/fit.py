@@ -18,7 +18,6 @@ The profile can have several peaks, and can go on rising toward the limit in whi
 one rate. So every size is scanned, and the highest peak must also beat that limit.
 """
 
-from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -28,7 +27,7 @@ from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks
 from bayes_xl.core.families.beta.kernel import table_shift
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.counts import exceeding
-from bayes_xl.core.numerics.gauss import Tally
+from bayes_xl.core.numerics.gauss import Tally, Term
 from bayes_xl.core.numerics.roots import find_root
 from bayes_xl.core.numerics.stirling import deviance, digamma_remainder
 from bayes_xl.core.rate.update import log_beta_binomial
@@ -44,8 +43,6 @@ _ROUNDING = 2e-15  # of a sum here, relative to the size of its terms
 _FARTHEST_LOGIT = 600.0  # of a mean: beyond it, the smaller shape would underflow
 _MEAN_TOLERANCE = 1e-12
 
-Term = Callable[[Floats, Floats], Floats]
-
 
 class NoFit(Enum):
     """Why no Beta prior fits best, in an analyst's words."""
@@ -56,7 +53,6 @@ class NoFit(Enum):
     CHANCE = "the groups differ no more than chance, so use one pooled rate for them all"
     OUT_OF_RANGE = "the best fit has an alpha or a beta outside 0.001 to 1e12"
     INEXACT = "too wide a range of priors fits these groups equally well to name the best one"
-    TOO_MANY_TRIALS = "with so many trials at such close rates, rounding would decide the spread"
 
 
 class Profile:
@@ -75,7 +71,7 @@ class Profile:
 
         def excess(logit: Floats, rows: Indices) -> Floats:
             a, b = size[rows] * expit(logit), size[rows] * expit(-logit)
-            return np.log(_sum(_digamma_step, b, failures) / _sum(_digamma_step, a, successes))
+            return np.log(failures.sum(digamma_step, b) / successes.sum(digamma_step, a))
 
         farthest = np.full_like(size, _FARTHEST_LOGIT)
         start = np.full_like(size, self.pooled_logit)
@@ -108,7 +104,7 @@ class Profile:
     def sums(self, term: Term, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats]:
         """The sums over groups of term(a, s), term(b, f) and -term(m, n)."""
         successes, failures, trials = self.tallies
-        return _sum(term, a, successes), _sum(term, b, failures), -_sum(term, a + b, trials)
+        return successes.sum(term, a), failures.sum(term, b), -trials.sum(term, a + b)
 
 
 def fit_beta(successes: Floats, trials: Floats) -> tuple[float, float] | NoFit:
@@ -217,15 +213,11 @@ def _refine(profile: Profile, peak: Floats) -> tuple[float, float] | NoFit:
     return NoFit.INEXACT if failed else (float(a), float(b))
 
 
-def _sum(term: Term, shape: Floats, tally: Tally) -> Floats:
-    return term(shape[:, None], tally.values) @ tally.weights
-
-
 def _total(*parts: Floats) -> tuple[Floats, Floats]:
     return np.sum(parts, axis=0), _ROUNDING * np.abs(parts).sum(axis=0)
 
 
-def _digamma_step(c: Floats, k: Floats) -> Floats:
+def digamma_step(c: Floats, k: Floats) -> Floats:
     """digamma(c + k) - digamma(c), which keeps its digits where k is far below c."""
     return (_leading(c, k) + _remainder(c, k)) / c
 

@@ -87,13 +87,18 @@ def log_beta_ratio(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
     the rows (a, b) and (c, d). a and b are shapes; c and d may be of any finite size above 0.
     """
     first, second, pooled = log_peak(np.array([a, c, a + c]), np.array([b, d, b + d]))
+    log_ratio: Floats = first + second - pooled - table_deviance(a, b, c, d)
+    return log_ratio
+
+
+def table_deviance(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    """The sum of O log(O / E) over a 2x2 table's cells: half the G statistic of independence."""
     top, bottom, shift = a + b, c + d, table_shift(a, b, c, d)
     left, right = (a + c) / (top + bottom), (b + d) / (top + bottom)
     observed, shortfall = np.array([a, b, c, d]), np.array([shift, -shift, -shift, shift])
     ratio = np.array([top, top, bottom, bottom]) / observed * np.array([left, right, left, right])
-    drops = deviance(observed, shortfall, np.log(ratio)).sum(axis=0)
-    log_ratio: Floats = first + second - pooled - drops
-    return log_ratio
+    total: Floats = deviance(observed, shortfall, np.log(ratio)).sum(axis=0)
+    return total
 
 
 def table_shift(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
