@@ -1,6 +1,6 @@
 """Recalculates a user's own workbook: once as it is, or once for each row of a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from os import PathLike
@@ -8,24 +8,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayes_xl.batch.fill_inputs import check_cells, read_inputs, require_filled, unset_inputs
-from bayes_xl.batch.fill_summary import write_summary
 from bayes_xl.batch.folder import write_folder
 from bayes_xl.batch.parallel import Progress, infrequent_gc
+from bayes_xl.books.layout import styles
+from bayes_xl.books.layout.book import Book
+from bayes_xl.books.layout.listing import TEXT, WIDEST, text_width
+from bayes_xl.books.layout.writing import write_book
 from bayes_xl.cells.addresses import Area
-from bayes_xl.cells.number_formats import shows_date
+from bayes_xl.cells.number_formats import GENERAL, shows_date
 from bayes_xl.cells.values import Error, Value, as_typed
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.files.names import file_names
 from bayes_xl.files.writing import output_path, whole_file
+from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.tables import read_records
 from bayes_xl.tables.text import listed, plural, quoted
 from bayes_xl.xlsx.engine.calculation import Calculation
+from bayes_xl.xlsx.values import DAYS_TO_1904
 from bayes_xl.xlsx.workbook import Workbook
 from bayes_xl.xlsx.writer import Writer
 
 SUMMARY = "summary.xlsx"
 
 Row = tuple[int, Sequence[Value]]  # Its number in the table, and the values of the inputs.
+Column = tuple[str, Sequence[Value], str]  # Of the summary: its header, values and number format.
 
 
 class _RowResult(NamedTuple):
@@ -111,8 +117,10 @@ def fill(
 
     def summarise(rows: list[_RowResult], path: Path) -> None:
         results.update({name: [row.results[name] for row in rows] for name in book.named_cells})
-        first = {name_column: labels} if name_column and name_column not in columns.values() else {}
-        write_summary(writer, Path(table), names, first, results, path)
+        summary = _summary_columns(book, columns, results)
+        if name_column and name_column not in columns.values():
+            summary.insert(0, (name_column, labels, GENERAL))
+        _write_summary(writer, Path(table), names, summary, path)
 
     written = write_folder(
         Path(output),
@@ -193,9 +201,8 @@ def _first_error(writer: Writer) -> str | None:
     book = writer.book
     for name, cell in book.named_cells.items():
         if isinstance(value := writer.value(cell), Error):
-            check = next(
-                (writer.value(x) for x in check_cells(book) if x.sheet == cell.sheet), "OK"
-            )
+            checks = (writer.value(x) for x in check_cells(book) if x.sheet == cell.sheet)
+            check = next(checks, "OK")
             reason = f": {check.rstrip('.')}" if type(check) is str and check != "OK" else ""
             return f"{name} is {value}{reason}"
     new = (f"{cell} is {error}" for cell, error in writer.errors() if not book.stores(cell, error))
@@ -221,6 +228,50 @@ def _require_same_values(book: Workbook) -> None:
         )
 
 
+def _summary_columns(
+    book: Workbook, inputs: Collection[Area], results: Mapping[str, list[Value]]
+) -> list[Column]:
+    """The inputs, then the results that they change, then all that is as in the template."""
+    cells = book.named_cells
+
+    def rank(name: str) -> tuple[bool, bool, bool]:
+        is_result = cells[name] not in inputs
+        is_kept = all(book.stores(cells[name], value) for value in results[name])
+        return is_result, is_result and is_kept, not book.is_calculated(cells[name])
+
+    return [(x, results[x], book.number_format(cells[x])) for x in sorted(cells, key=rank)]
+
+
+def _write_summary(
+    writer: Writer, table: Path, names: list[str], columns: list[Column], path: Path
+) -> None:
+    template = writer.book
+    book = Book(f"Summary of {template.path.stem}", Dialect.VALUES)
+    sheet = book.listing("Summary", len(names))
+    sheet.links("Workbook", names)
+    for header, values, code in columns:
+        texts = [value for value in values if isinstance(value, str)]
+        numbers = [value for value in values if isinstance(value, float)]
+        # The smallest and the largest are the widest. The General format fits itself to a column.
+        ends = [writer.formatted(end(numbers), code) for end in (min, max) if numbers]
+        ends = [text[:11] if code == GENERAL else text for text in ends]
+        width = text_width([f"{header}  ", *texts, *ends], widest=2 * WIDEST)
+        if template.dates_from_1904 and shows_date(code):
+            values = [x + DAYS_TO_1904 if isinstance(x, float) else x for x in values]
+        is_text = sum(type(text) is str for text in texts) > len(numbers)
+        sheet.add(header, values, TEXT if is_text else styles.WORKING, code, width=width)
+    book.about(
+        f"To list the workbooks in this folder: {template.path.name}, "
+        f"filled in from each row of {table.name}.",
+        [
+            "Each column is a named cell: first the inputs, then the results that they change. "
+            "The last columns are as in the template, so they may be only its examples."
+        ],
+        ["The values are those that the workbooks had when they were written."],
+    )
+    write_book(book, path)
+
+
 def _numbered(book: Workbook, count: int) -> list[str]:
     return [f"{book.path.stem}-{number:0{len(str(count))}}" for number in range(1, count + 1)]
 
@@ -228,6 +279,5 @@ def _numbered(book: Workbook, count: int) -> list[str]:
 def _note(what: str, names: Sequence[str], findings: Sequence[str | None]) -> list[str]:
     """One sentence for all the workbooks that have a finding, if any has."""
     found = [f"{name} ({text})" for name, text in zip(names, findings, strict=True) if text]
-    return (
-        [f"{what} in {plural(len(found), 'workbook')}: {listed(found, most=3)}."] if found else []
-    )
+    examples = listed(found, most=3)
+    return [f"{what} in {plural(len(found), 'workbook')}: {examples}."] if found else []

@@ -36,7 +36,7 @@ class Writer:
     """
 
     def __init__(self, book: Workbook, inputs: Sequence[Area] = (), snapshot: bool = False) -> None:
-        self.book, self.inputs, self._snapshot = book, inputs, snapshot
+        self.book, self._inputs, self._snapshot = book, inputs, snapshot
         self.calculation = Calculation(book, inputs)
         self.formatted = lru_cache(maxsize=4096)(self.calculation.engine.formatted)
         self.values: dict[str, dict[Position, Value]] = {}  # Those that the last `workbook` wrote.
@@ -52,14 +52,14 @@ class Writer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process must set up an engine of its own."""
-        return Writer, (self.book, self.inputs, self._snapshot)
+        return Writer, (self.book, self._inputs, self._snapshot)
 
     def workbook(self, inputs: Sequence[Value] = ()) -> bytes:
         """The whole file, with these values in the input cells."""
         for sheet, calculated in self.calculation.values(inputs).items():
             # A cell that a spill no longer reaches becomes blank.
             self.values[sheet] = dict.fromkeys(self.book.sheets[sheet].stored) | calculated
-        for cell, value in zip(self.inputs, inputs, strict=True):
+        for cell, value in zip(self._inputs, inputs, strict=True):
             self.values[cell.sheet][cell.corner] = value
         self._require_current_pivots()
         with self.book.package.reading():

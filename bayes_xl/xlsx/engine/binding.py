@@ -47,7 +47,7 @@ def _compiled() -> tuple[wasmtime.Engine, wasmtime.Module]:
     path = Path(caches, "bayes-xl", f"formulon-{zlib.crc32(source):08x}.cwasm").expanduser()
     settings = wasmtime.Config()
     settings.memory_init_cow = False  # It would write a temporary file.
-    settings.memory_may_move = False  # Engine keeps its address.
+    settings.memory_may_move = False  # `Engine` reads and writes it by its address.
     if sys.platform != "win32":
         import resource
 
@@ -210,10 +210,8 @@ class Engine:
 
         The typed call makes `fill` three times as slow, and its finalisers can swallow a Ctrl-C.
         """
-        slots, trap = (
-            (ffi.wasmtime_val_raw_t * 8)(),
-            ctypes.pointer(ctypes.POINTER(ffi.wasm_trap_t)()),
-        )
+        slots = (ffi.wasmtime_val_raw_t * 8)()
+        trap = ctypes.pointer(ctypes.POINTER(ffi.wasm_trap_t)())
         function, store = ctypes.pointer(self._exports[export]._func), self._store._context()
 
         def call() -> None:

@@ -47,18 +47,22 @@ class Calculation:
         self._book, self._inputs, self._as_saved = book, inputs, as_saved
         self._limits: list[tuple[Area, Area]] = []  # A cell, and one that is TRUE past a limit.
         self._rewritten: set[Area] = set()
-        self._reads_itself: dict[Area, bool | None] = {}  # None if it may, but is not yet parsed.
+        # Of the formulas that refer to their own column, whether each may read its own cell. That
+        # is None for a copy that has not been parsed.
+        self._reads_itself: dict[Area, bool | None] = {}
         self.engine = engine = Engine()
         is_builtin = cache(engine.is_builtin)
         xlsx = zipped({name: loadable(xml, is_builtin) for name, xml in book.package.parts.items()})
         with blaming(book.path):
             engine.load(xlsx, book.package.sheet_parts)
-        self._hidden, is_saved = HiddenCells(engine, book, inputs), not book.package.is_uncalculated
+        self._hidden = HiddenCells(engine, book, inputs)
+        is_saved = not book.package.is_uncalculated
         self._rewriter = partial(Rewriter, book.defined, is_builtin, self._hidden, addin, is_saved)
         self._rules = {cell: rule for cell in inputs if (rule := book.rule(cell))}
         self._tests = {cell: self._prepare_test(cell, x.test) for cell, x in self._rules.items()}
         for sheet in book.sheets.values():
-            ordinary: dict[object, Area] = {}  # The first cell of each kind that needs nothing.
+            # For each formula that is copied down, its first cell, if that needed no preparing.
+            ordinary: dict[object, Area] = {}
             for position, formula in sheet.formulas.items():
                 cell = cell_area(sheet.name, position)
                 text = "".join(_ROW_NUMBER.split(formula.text))
@@ -94,7 +98,7 @@ class Calculation:
                 yield cell, rule
 
     def _prepare(self, cell: Area, formula: Formula) -> bool:
-        """Give the engine a formula anew, and set up its checks. False if it needs neither."""
+        """Rewrite a formula in the engine, and set up its limits. False if it needs neither."""
         with blaming(cell):
             loaded, rewriter = parse(self.engine.formula(cell)), self._rewriter(cell)
             expression = loaded if formula.is_array else true_intersections(loaded)
@@ -114,7 +118,11 @@ class Calculation:
         return cell in self._rewritten or len(self._limits) > checks
 
     def _within_limits(self, cell: Area, expression: Expression, text: str, found: Findings) -> str:
-        """Cut huge ranges near the cells in use, if cutting them further out gives the same."""
+        """The formula, with hidden cells set up to tell if it passes one of the engine's limits.
+
+        A huge range is cut off a little past the cells in use. The result counts only if a cut
+        further out gives the same, which shows that the blanks beyond do not matter.
+        """
         tall, wide = map(max, zip((1, 1), *found.shapes, strict=True))
         if tall * wide > _MOST_CELLS:
             rows, columns = self._book.extent
@@ -143,7 +151,10 @@ class Calculation:
         self._rewritten.add(cell)
 
     def _require_calculated(self, cell: Area, value: Value) -> None:
-        """formulon gives #NAME? for bad syntax, #REF! in a cycle, and 0 in a cycle of one cell."""
+        """Refuse a value that stands for bad syntax (#NAME?) or a circular reference (#REF! or 0).
+
+        The probe is a formula that gives 1, whatever the original gives, unless it is circular.
+        """
         formula = self._book.sheets[cell.sheet].formulas.get(cell.corner)
         if formula and self._reads_itself.get(cell, False) is None:
             self._prepare(cell, formula)

@@ -18,7 +18,7 @@ DEFAULTS = {
     ("RANDARRAY",): {0: "1", 1: "1", 3: "1"},
     ("SEQUENCE",): {0: "1", 1: "1", 2: "1", 3: "1"},
 }
-# What stands in for a call, by its name and its number of arguments.
+# The formula that replaces a call, by its name and its number of arguments. "It" is formulon.
 REPLACEMENTS = {
     # It makes INT(4.35*100) 434.
     ("INT", 1): "FLOOR.MATH({0})",
@@ -28,10 +28,8 @@ REPLACEMENTS = {
     # It multiplies truth values.
     ("MMULT", 2): "LET(_a,{0},_b,{1},IF(OR(ISLOGICAL(_a),ISLOGICAL(_b)),#VALUE!,MMULT(_a,_b)))",
     # It needs the bins in order.
-    (
-        "FREQUENCY",
-        2,
-    ): "LET(_data,VSTACK({0}),_all,VSTACK({1}),IF(COUNT(_all)<2,FREQUENCY(_data,_all),"
+    ("FREQUENCY", 2): "LET(_data,VSTACK({0}),_all,VSTACK({1}),"
+    "IF(COUNT(_all)<2,FREQUENCY(_data,_all),"
     "LET(_bins,TOCOL(IF(ISNUMBER(_all),_all,NA()),2),_n,ROWS(_bins),"
     "SORTBY(FREQUENCY(_data,SORT(_bins)),VSTACK(SORTBY(SEQUENCE(_n),_bins),_n+1)))))",
 }
@@ -86,6 +84,7 @@ def true_intersections(expression: Expression, is_array: bool = False) -> Expres
 
 
 def corrected_arguments(name: str, arguments: list[str]) -> list[str]:
+    """A call's arguments, with defaults spelt out, and in forms that formulon reads rightly."""
     defaults = next((values for names, values in DEFAULTS.items() if name in names), {})
     texts = [x or defaults.get(n, "").format(*arguments) for n, x in enumerate(arguments)]
     for index, text in enumerate(texts):

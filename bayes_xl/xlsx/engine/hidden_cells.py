@@ -1,7 +1,7 @@
 """Cells on hidden sheets, which hold the results of our functions, as formulon cannot call Python.
 
-A result starts as "pending", and an argument that is an expression gets a cell too. The workbook is
-calculated in rounds, and after each the calls whose arguments are new are answered.
+A result starts as the error #BUSY!, and an argument that is an expression gets a cell too. The
+workbook is calculated in rounds, and after each we make the calls whose arguments have changed.
 """
 
 import re
@@ -29,14 +29,17 @@ _CELL = re.compile(r"'(?:[^']|'')*'![A-Z]+\d+")
 _ARITHMETIC = re.compile(r"[\d.()]*[-+*/^][-+*/^\d.()]*")
 _PENDING, _NOWHERE = Error("#BUSY!"), cell_area("", (ROWS, 0))
 _BLANK, _ARRAY = "\uf8f0blank", "\uf8f0array"  # Marks that no user's text holds.
-# One value, or else an array's shape, and below it the array in rows as wide as the sheet.
+# An argument's cell holds its one value. For an array it holds the shape, and the values spill
+# below it, in rows as wide as the sheet.
 _EXPRESSION = (
     f'LET(_v,{{}},_n,ROWS(_v)*COLUMNS(_v),_c,IF(ISBLANK(_v),"{_BLANK}",_v),IF(_n=1,_c,'
     f'VSTACK("{_ARRAY} "&ROWS(_v)&" "&COLUMNS(_v),WRAPROWS(TOCOL(_c),MIN(_n,{COLUMNS})))))'
 )
-LONG, _TALL = 500, 100_000  # Rows. A tall range is read only as far as the rows in use.
-_FEWEST_TOGETHER = 12  # One call costs as much as fifty cells of a range.
-_ROUNDS_TOGETHER = 6  # Where each row builds on the one before, a round answers only one row.
+LONG = 500  # The rows from which a sum or count of a range is worth sharing among formulas.
+_TALL = 100_000  # A range of more rows is read only as far as the last row in use.
+_SMALLEST_BATCH = 12  # So many similar calls are made as one call over ranges, which is quicker.
+# Past so many rounds, rows depend on each other, so each call is calculated and made in turn.
+_MOST_BATCH_ROUNDS = 6
 
 Cells = tuple[Any, ...]  # Each argument's value, or its rows as tuples.
 
@@ -48,7 +51,7 @@ def our_function(name: str) -> str | None:
 
 @dataclass(eq=False)
 class _Call:
-    """A call, and the first cell that makes it. The function "" freezes its one argument."""
+    """A call, and the first cell that makes it. The function "" keeps a random draw."""
 
     function: str
     terms: Cells
@@ -58,7 +61,7 @@ class _Call:
     result: Area = _NOWHERE
     room: int = 0  # The rows that are reserved for it.
     answered: Cells | None = None  # The arguments that the result is for.
-    is_reusable: bool = False  # Not if random, or made with others, which sways the last digit.
+    is_reusable: bool = False  # Not if random, or from a batch, which can change the last digit.
 
 
 class HiddenCells:
@@ -69,7 +72,8 @@ class HiddenCells:
         called = set(re.findall(r"([\w.]+)\(", " ".join(book.formula_texts).upper()))
         self.has_calls = any(map(our_function, called))
         self._shared: dict[tuple[str, ...], Area] = {}
-        self.source, self.constant = cache(self._source), cache(self._constant)
+        self._source = cache(self._locate)
+        self.constant = cache(self._constant)
         self.formula_cell = cache(self._formula_cell)
         self._numbers: dict[object, int] = {}
         self._calls: dict[int, _Call] = {}
@@ -77,7 +81,7 @@ class HiddenCells:
         self._free, self._sheet_numbers = _NOWHERE, count()
 
     def placeholder(self, function: str, terms: Cells, cell: Area) -> str:
-        """What stands for a call in a formula that is given to `set_formula`."""
+        """The text that stands for a call, until `set_formula` puts the result's cells there."""
         number = self._numbers.setdefault((function or object(), terms), len(self._numbers))
         own = terms if function else (f"IF({number + 1},{terms[0]})",)  # Each draw is its own.
         self._calls.setdefault(number, _Call(function, own, cell))
@@ -85,14 +89,14 @@ class HiddenCells:
 
     def set_formula(self, cell: Area, formula: str) -> None:
         def result(placeholder: re.Match[str]) -> str:
-            each = self.source(placeholder[0])
+            each = self._source(placeholder[0])
             each.users[cell] = formula
             return f"(+{each.result})" if each.result.is_cell else f"VSTACK({each.result})"
 
         self._engine.set_formula(cell, _PLACEHOLDER.sub(result, formula))
 
     def shared(self, function: str, terms: list[str]) -> Area | None:
-        """A hidden cell for a summary of long ranges, which is then not repeated in every row."""
+        """One hidden cell for a sum or count of long ranges, which many rows would repeat."""
         areas = [self._book.defined.area(term) or _NOWHERE for term in terms]
         is_plain = all(a.sheet or _LITERAL.fullmatch(x) for a, x in zip(areas, terms, strict=True))
         if not is_plain or max(area.shape[0] for area in areas) < LONG:
@@ -108,7 +112,7 @@ class HiddenCells:
             self._shared[key] = self.formula_cell(f"{function}({','.join(terms)})")
         return self._shared[key]
 
-    def read(self, sources: Iterable[Any]) -> list[Any]:
+    def _read(self, sources: Iterable[Any]) -> list[Any]:
         """The value of each source, or its rows as tuples."""
         places = [x.result if isinstance(x, _Call) else x for x in sources]
         values = {area: self._contents(area) for area in set(places) if isinstance(area, Area)}
@@ -125,7 +129,7 @@ class HiddenCells:
             if frozenset(due) in seen:
                 raise BayesError(f"{next(iter(due)).cell} depends on a circular reference.")
             seen.add(frozenset(due))
-            if len(seen) <= _ROUNDS_TOGETHER:
+            if len(seen) <= _MOST_BATCH_ROUNDS:
                 self._answer(due)
             else:
                 for each in sorted(due, key=lambda x: x.cell.corner, reverse=len(seen) % 2 == 0):
@@ -134,13 +138,13 @@ class HiddenCells:
                     self._answer(self._due([each]))
             self._engine.calculate()
 
-    def _source(self, term: str) -> Any:
-        """Where `read` finds a term's value: a number or a blank itself, a call, or cells."""
+    def _locate(self, term: str) -> Any:
+        """Where `_read` finds a term's value: a number or a blank itself, a call, or cells."""
         if re.fullmatch(r"(-?\d+\.?\d*)?", term):
             return float(term) if term else None
         if placeholder := _PLACEHOLDER.fullmatch(term):
             each = self._calls[int(placeholder[1])]
-            each.sources = list(map(self.source, each.terms))
+            each.sources = list(map(self._source, each.terms))
             self._store(each, None, [[_PENDING]])
             self._used.append(each)
             return each
@@ -184,23 +188,22 @@ class HiddenCells:
     def _due(self, calls: Sequence[_Call]) -> dict[_Call, Cells]:
         """The calls that have no answer for the arguments that they now have."""
         calls = [each for each in calls if each.function or each.answered is None]
-        values = iter(self.read(source for each in calls for source in each.sources))
+        values = iter(self._read(source for each in calls for source in each.sources))
         now = ((each, tuple(islice(values, len(each.sources)))) for each in calls)
         return {each: cells for each, cells in now if cells != each.answered}
 
     def _answer(self, due: dict[_Call, Cells]) -> None:
-        """Calls that differ only in their numbers are made together."""
+        """Make calls, in batches of those that differ only in their numbers."""
         alike = defaultdict(list)
         for each, cells in due.items():
             if not any(_PENDING in row for x in cells for row in _rows(x)):
-                alike[each.function, *(float if type(x) is float else x for x in cells)].append(
-                    each
-                )
+                pattern = (float if type(x) is float else x for x in cells)
+                alike[each.function, *pattern].append(each)
         for calls in alike.values():
             answers = _answers(calls[0].function, [due[each] for each in calls])
             for each, rows in zip(calls, answers, strict=True):
                 self._store(each, due[each], rows)
-                each.is_reusable = bool(each.function) and len(calls) < _FEWEST_TOGETHER
+                each.is_reusable = bool(each.function) and len(calls) < _SMALLEST_BATCH
 
     def _store(self, each: _Call, cells: Cells | None, rows: Sequence[Sequence[Any]]) -> None:
         before = corner = each.result
@@ -219,7 +222,7 @@ def _answers(function: str, calls: list[Cells]) -> list[Any]:
     if not function:
         return [_rows(value) for [value] in calls]
     has_ranges = FUNCTIONS[function].takes_lists or tuple in map(type, calls[0])
-    if len(calls) >= _FEWEST_TOGETHER and not has_ranges:
+    if len(calls) >= _SMALLEST_BATCH and not has_ranges:
         columns = (x[0] if len(set(x)) == 1 else tuple(zip(x)) for x in zip(*calls, strict=True))
         if len(rows := _answer(function, tuple(columns))) == len(calls):
             # An error may be about the range as a whole, so such a call is made again on its own.

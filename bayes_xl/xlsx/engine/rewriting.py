@@ -1,6 +1,6 @@
 """Checks a formula, and writes it so that it means the same in any cell of any sheet.
 
-Names give way to their definitions, and calls of our functions to placeholders for their results.
+Names are replaced by their definitions, and calls of our functions by placeholders for the results.
 """
 
 import re
@@ -71,7 +71,7 @@ class Rewriter:
     is_builtin: Callable[[str], bool]
     hidden: HiddenCells
     has_addin: bool  # If not, our functions give #NAME?.
-    allows_typos: bool  # Whether an unknown name is an error value, which its author has seen.
+    was_calculated: bool  # If so, the author has seen the error of any undefined name.
     cell: Area
     shift: Position = (0, 0)  # How far relative references move.
     cut: tuple[int, int] = (ROWS, COLUMNS)  # The most rows and columns that a range keeps.
@@ -92,7 +92,7 @@ class Rewriter:
         return self._with_whole_ranges(pieces, "".join) if has_operator else "".join(pieces)
 
     def standalone(self, text: str) -> str | None:
-        """A term inside the LETs that it needs, or None if it varies within a LAMBDA."""
+        """A term wrapped in the LETs that bind its variables. None if it varies item by item."""
         for variable, around in reversed(self.variables):
             if variable in re.findall(r"[\w.\\?]+", text.upper()):
                 if around is None:
@@ -109,7 +109,7 @@ class Rewriter:
                 return f"{quoted(sheet)}!{node.text}"  # Such as A:.A, less the blank rows.
             self.found.is_changed |= area != parse_area(sheet, node.text)
             return self._range(area, function)
-        if (variable := self._unambiguous(node.text)) in dict(self.variables) and not node.sheet:
+        if (variable := self._renamed(node.text)) in dict(self.variables) and not node.sheet:
             return variable
         if definition := self.names.definition(node.text, sheet):
             # formulon takes a name for a value, so that AVERAGE would count a blank cell as 0.
@@ -117,7 +117,7 @@ class Rewriter:
             return self._definition(node.text, definition, function)
         if self.is_builtin(node.text) and function in _TAKE_FUNCTIONS:
             return node.text  # Such as SUM in BYROW(A1:B9,SUM).
-        with suppress(Unsupported) if self.allows_typos else nullcontext():
+        with suppress(Unsupported) if self.was_calculated else nullcontext():
             if area := self.names.table_part(node.text, self.cell):
                 self.found.is_changed = True  # formulon does not wait for a table's formulas.
                 return self._range(area, function)
@@ -129,10 +129,11 @@ class Rewriter:
         is_whole = area.shape[0] == ROWS or area.shape[1] == COLUMNS
         if function not in _LOOKUPS and (function in _ELEMENTWISE or not is_whole):
             self.found.shapes.append(area.shape)
-        text = area.resized(*map(min, area.shape, self.cut)).reference
-        if is_whole and function in ("IF", "CHOOSE") and self.cut == (ROWS, COLUMNS):
+        kept = area.resized(*map(min, area.shape, self.cut))
+        text = kept.reference
+        if is_whole and function in ("IF", "CHOOSE"):
             # They would cut A:A at its last used row, but they keep all of A1:A1048576.
-            text, self.found.is_changed = str(area), True
+            text, self.found.is_changed = f"{text.rpartition('!')[0]}!{kept.address}", True
         if is_whole:
             self.found.whole_ranges.add(text)
         return text
@@ -215,7 +216,7 @@ class Rewriter:
             text = self._with_whole_ranges(arguments, lambda terms: template.format(*terms))
         is_once = all(around for _, around in self.variables)
         if name in RANDOM and is_once and self.has_addin and self.hidden.has_calls:
-            return self._hidden_call("", [text])  # So that every round sees the same numbers.
+            return self._hidden_call("", [text])  # Drawn once, for all rounds of calculation.
         return text
 
     def _require_supported(self, name: str, arguments: list[str]) -> None:
@@ -271,11 +272,11 @@ class Rewriter:
         if not (declaration and isinstance(name := declaration[0], Reference)):
             raise Unsupported("has a LET or a LAMBDA that cannot be read")
         # formulon does not know this mark of an optional argument.
-        variable = re.sub(r"^_XLOP\.(.*)", r"[\1]", self._unambiguous(name.text))
+        variable = re.sub(r"^_XLOP\.(.*)", r"[\1]", self._renamed(name.text))
         self.found.is_changed |= variable != name.text.upper()
         return variable
 
-    def _unambiguous(self, name: str) -> str:
+    def _renamed(self, name: str) -> str:
         """In formulon a variable such as Rate would hide the function RATE."""
         self.found.is_changed |= self.is_builtin(name)
         return name.upper() + "_" * self.is_builtin(name)
