@@ -49,6 +49,8 @@ class DistinctRows:
     def __init__(self, source: Source, row_filter: RowFilter, keys: RowKeys) -> None:
         self.db, self._scratch = source.database.connection, source.database.scratch
         self._source, self._row_filter, self._keys = source, row_filter, keys
+        # If a pass is abandoned, its queries must end before the database closes.
+        self._pool = source.database.enter_context(ThreadPoolExecutor(_WORKERS))
         self._block_bytes = _BLOCK_BYTES // 8
         self._key = " || chr(31) || ".join(f"coalesce(k{c}, '{OTHER}')" for c in keys.keys)
         self._coder = Coder()
@@ -99,12 +101,11 @@ class DistinctRows:
         """The query's result for each block in turn. Its `place` also gives a row `number`."""
         parquet = self._source.grid.query
         waiting: deque[Future[Arrays]] = deque()
-        with ThreadPoolExecutor(_WORKERS) as pool:
-            for block in self._parquet_blocks(*parquet) if parquet else self._csv_blocks():
-                waiting.append(pool.submit(self._query, query, block))
-                while waiting and (len(waiting) > _WORKERS or waiting[0].done()):
-                    yield waiting.popleft().result()
-            yield from (future.result() for future in waiting)
+        for block in self._parquet_blocks(*parquet) if parquet else self._csv_blocks():
+            waiting.append(self._pool.submit(self._query, query, block))
+            while waiting and (len(waiting) > _WORKERS or waiting[0].done()):
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
 
     def _csv_blocks(self) -> Iterator[_Block]:
         """Save the rows of data as strict CSV, a file for each block."""

@@ -23,6 +23,7 @@ PLAIN = re.compile(
     r"-?\d{1,30}([.,](\d\d?|\d{4,30})|([.,]\d+)?[eE](\+?\d\d?|-\d{1,3})|"
     rf"\.\d+{STORED_NUMBER})?{STORED_NUMBER}?"
 )
+_THOUSANDTHS = re.compile(r"-?\d{1,30}\.\d{3}")
 _ACCOUNTING_NEGATIVE = re.compile(r"^\((.*[$€£¥₹.,].*)\)$|^(.*[.,]\d+)-$")
 _SHAPE = str.maketrans("23456789", "11111111")
 _NOT_DIGIT = re.compile(r"\D")
@@ -124,7 +125,7 @@ class Notation:
 
     def amount(self, text: str) -> float | str:
         """Any number, or why the cell is none."""
-        if PLAIN.fullmatch(text):
+        if PLAIN.fullmatch(text) or (_THOUSANDTHS.fullmatch(text) and self._proved == {POINT}):
             return float(text.replace(COMMA, POINT).replace(STORED_NUMBER, ""))
         if not (found := quantity(text)):
             return MISSING if fold(text) in {"", *MISSING_MARKERS} else _fault(text)

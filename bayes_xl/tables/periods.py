@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.metrics import strata
 from bayes_xl.metrics.statistics import Integers, MeanStatistics, Numbers
 from bayes_xl.tables.dates import day_part, moment_in, moments, orders_in
 from bayes_xl.tables.labels import Labels
@@ -46,6 +45,8 @@ def periods_of(days: Numbers, every: str) -> Numbers:
 
 def require_steady_shares(table: ScannedTable, sizes: Numbers) -> None:
     """Refuse to pool the subjects of a test that was ramped up. Only --date corrects for that."""
+    from bayes_xl.metrics import strata
+
     columns, kept = table.columns, table.kept
     for column in columns["unused_date"]:
         days = _days(table.labels[column])[kept]

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice, repeat
 from pathlib import Path
 
@@ -54,15 +55,15 @@ def _look_inside(path: Path) -> tuple[dict[str, Survey], bool]:
 
 
 def _survey_xls(path: Path) -> dict[str, Survey]:
-    """The hidden rows, which calamine does not tell."""
+    """The hidden rows of an xls file, which calamine does not tell."""
     import xlrd
 
-    if xlrd.inspect_format(path) != "xls":
-        return {}
     surveys = {}
-    for sheet in xlrd.open_workbook(path, io.StringIO(), formatting_info=True, ragged_rows=True):
-        hidden = sorted(index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden)
-        surveys[sheet.name] = Survey(hidden_rows=tuple(hidden))
+    with suppress(Exception):  # xlrd refuses other formats, and some files that calamine reads.
+        book = xlrd.open_workbook(path, io.StringIO(), formatting_info=True, ragged_rows=True)
+        for sheet in book:
+            hidden = sorted(index + 1 for index, row in sheet.rowinfo_map.items() if row.hidden)
+            surveys[sheet.name] = Survey(hidden_rows=tuple(hidden))
     return surveys
 
 

@@ -1,5 +1,6 @@
 """Choosing columns, subjects, grouping, excluding and splitting."""
 
+import threading
 import tracemalloc
 from collections import Counter
 
@@ -159,6 +160,15 @@ def test_many_bad_rows_are_counted_and_the_first_are_shown(read):
 def test_a_column_of_identifiers_is_no_outcome(read):
     with pytest.raises(UsageError, match="cannot be the outcome"):
         read("id / " + " / ".join(map(str, range(3000))), outcome="id")
+
+
+def test_a_refusal_waits_for_the_blocks_that_are_being_summed(save):
+    path = save("id\n" + "".join(f"{number}\n" for number in range(1_500_000)))
+    threads = threading.active_count()
+    with pytest.raises(UsageError, match="cannot be the outcome") as refusal:
+        read_table(path, ReadOptions(outcome="id"))
+    assert refusal.traceback  # It keeps the scan from being collected.
+    assert threading.active_count() == threads
 
 
 def test_memory_does_not_grow_with_the_subjects(save, monkeypatch):
