@@ -25,6 +25,18 @@ def built(name, dialect="addin"):
     return file.getvalue()
 
 
+def typed_in(template, **inputs):
+    """Gives what a cell shows after typing these inputs, by its defined name or as "Sheet!A6"."""
+    book = TEMPLATES[template].book(Dialect.VALUES)
+    assert book.names  # which completes the pages, and works nothing out yet
+    cells = {}
+    for cell in (cell for page in book.pages for cell in page.cells):
+        cells[cell.name] = cells[cell.address().replace("$", "").replace("'", "")] = cell
+    for name, value in inputs.items():
+        cells[name].content = value
+    return lambda name: book.value(cells[name])
+
+
 def saved(name, dialect, folder):
     path = folder / f"{name}-{dialect}.xlsx"
     path.write_bytes(built(name, dialect))

@@ -50,8 +50,8 @@ def _list_templates() -> None:
     table = Table(box=None, pad_edge=False)
     table.add_column("Template", no_wrap=True)
     table.add_column("Answers")
-    for each in TEMPLATES.values():
-        table.add_row(each.name, each.question)
+    for name, each in TEMPLATES.items():
+        table.add_row(name, each.question)
     Console().print(table)
     print("\nTo write one: bayes-xl template proportion")
     print("Each opens and answers with no add-in, except for a few results that say so.")

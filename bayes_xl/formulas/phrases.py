@@ -95,9 +95,9 @@ def typed_percent(share: Expr) -> Expr:
     return xl.ROUND(100 * share, 10) & "%"
 
 
-def signed_percent(change: Expr) -> Expr:
+def signed_percent(change: Expr, decimals: Term = 1) -> Expr:
     """A lift, such as +12.5%."""
-    return join(xl.IF(change > 0, "+", ""), xl.FIXED(100 * change, 1), "%")
+    return join(xl.IF(change > 0, "+", ""), xl.FIXED(100 * change, decimals), "%")
 
 
 def count(value: Expr) -> Expr:

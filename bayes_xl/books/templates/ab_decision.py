@@ -4,27 +4,32 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.page import NO_ANSWER, Page
 from bayes_xl.books.layout.references import Column
 from bayes_xl.books.layout.table import Table
-from bayes_xl.books.templates.inputs import WHOLE_COUNT
+from bayes_xl.books.templates.form import WHOLE_COUNT, Form, TemplateBook
 from bayes_xl.cells.number_formats import CHANCE, DECIMAL
-from bayes_xl.formulas.expressions import Expr, Term, cases, expr, join, xl
-from bayes_xl.formulas.phrases import percent, sentence, signed_percent, typed_percent
+from bayes_xl.formulas.expressions import Expr, Term, cases, expr, xl
+from bayes_xl.formulas.phrases import decimals_for, fine_percent, percent, quoted, signed_percent
 from bayes_xl.functions.domains import POSITIVE, PROBABILITY
 from bayes_xl.metrics import decision as rule
 from bayes_xl.metrics.metric import Metric
 
 LONGEST_NAME = 100  # letters of an arm's name in a sentence
 HEADLINES = {
-    rule.BAD_SPLIT: "Bad split: do not act on this test. The arms lack their planned shares.",
+    rule.BAD_SPLIT: "Bad split: do not act on this test. The arms' sizes do not fit the plan.",
     rule.TOO_FEW: "Too few trials to name a winner.",
     rule.WINNER: "Choose {leader}: it has the {top} {noun}.",
     rule.BETTER_THAN_CONTROL: "{who} better than the control, but no arm is clearly the best.",
-    rule.NO_DIFFERENCE: "No real difference: no arm is over {smallest} better than the control.",
+    rule.NO_DIFFERENCE: "No real difference: no arm beats the control by over {SmallestLift}.",
 }
-UNDECIDED = "Undecided: no arm is shown to be better than the control."
+SOME_ARE_WORSE = "Keep the control: no arm beats it by over {SmallestLift}{and_worse}."
+UNDECIDED = "Undecided: no arm is shown to be better than the control{and_worse}."
+MISMATCH = "This is a sample ratio mismatch. Find what lost or added subjects, and test again."
+UNEQUAL = (
+    "The arms' sizes differ by more than chance. If you planned an equal split, distrust the test; "
+    "if not, fill in the planned shares."
+)
 
 
 class Arms(NamedTuple):
@@ -39,13 +44,16 @@ class Arms(NamedTuple):
     level: Expr
     smallest_lift: Expr
 
+    def cell(self, header: str, row: Term) -> Expr:
+        return xl.INDEX(self.columns[header].all, row)
 
-def add_rule_page(book: Book) -> Page:
+
+def add_rule_page(book: TemplateBook) -> Form:
     page = book.page("Rule", "How the decision is made", "The report command has the same rule.")
     page.text(
         "The bar: at the planned end of a test at 95%, it is 97.5% for two arms, and higher for "
-        "more. Before the end it is higher still, so that looking every day does no harm. Either "
-        "bar gives identical arms a verdict in at most 5% of tests.",
+        "more. Before the end it is higher still, so that looking every day does no harm. Under "
+        "either bar, identical arms are found to differ in at most about 5% of tests.",
         "An arm is Better or Worse than the control if the probability of that reaches the bar. "
         "It makes No real difference if it is as sure to be within the smallest lift that matters.",
         "The test has a Winner if one arm's P(best) reaches the bar, and a Bad split if the arms' "
@@ -55,70 +63,64 @@ def add_rule_page(book: Book) -> Page:
     )
     page.heading("The limits for Too few trials")
     limits = rule.FEWEST_TRIALS, rule.FEWEST_NONZERO, rule.NEUTRAL_WEIGHT, rule.LARGEST_DROP
-    for limit, domain in zip(
-        limits, (WHOLE_COUNT, WHOLE_COUNT, POSITIVE, PROBABILITY), strict=True
-    ):
+    domains = WHOLE_COUNT, WHOLE_COUNT, POSITIVE, PROBABILITY
+    for limit, domain in zip(limits, domains, strict=True):
         page.input(limit.label, limit.value, domain, name=limit.name)
     page.headline(expr("A verdict needs a probability that reaches the bar."))  # or the check
     return page
 
 
-def add_decision(page: Page, workings: Page, prefix: str, arms: Arms, limits: Page) -> None:
-    """Decide the test, and say so on `page`. The defined names start with `prefix`."""
-    best, verdicts = arms.columns["P(best)"], arms.columns["Verdict"]
+def add_decision(page: Form, arms: Arms, limits: Form) -> None:
+    """Decide the test on Workings, and say so on `page`. `limits` is the sheet Rule."""
+    best, verdicts, workings = arms.columns["P(best)"], arms.columns["Verdict"], page.workings
 
     def keep(label: str, value: Expr, name: str) -> Expr:
-        return workings.result(label, value, name=prefix + name)
-
-    def cell(header: str, row: Term) -> Expr:
-        return xl.INDEX(arms.columns[header].all, row)
+        return workings.result(label, value, name=page.prefix + name)
 
     workings.heading(f"{page.name}: the decision")
     priority = xl.IF(arms.table.position > 1, rule.priority(best, verdicts), "")
     ranks = arms.table.aside("Priority", priority, DECIMAL).all
     challenger = workings.working("The leading challenger's row", xl.MATCH(xl.MAX(ranks), ranks, 0))
-    own = partial(cell, row=challenger)
-    bar = keep("Its bar", own("Bar"), "Bar")
+    bar = keep("Its bar", arms.cell("Bar", challenger), "Bar")
     bad_split, is_unequal = _check_split(workings, arms)
     decided = rule.decision(best.all, verdicts.all, challenger, bar, bad_split=bad_split)
     decision = keep("Decision", decided, "Decision")
 
-    top = keep("Highest P(best)", xl.MAX(best.all), "LeaderChance")
-    leader = keep("The arm that has it", cell("Arm", xl.MATCH(top, best.all, 0)), "Leader")
-    keep("Its expected loss", cell("Expected loss", xl.MATCH(top, best.all, 0)), "LeaderLoss")
-    is_said = xl.OR(*map(decision.equals, (rule.BAD_SPLIT, rule.TOO_FEW, rule.WINNER)))
-    findings = (is_said, decision), (rule.leads(top, best.all), rule.LEADS)
-    keep("Its finding", cases(*findings, otherwise="Tied"), "Finding")
+    def is_among(*decisions: str) -> Expr:
+        return xl.OR(*map(decision.equals, decisions))
 
-    arm, better = _quoted(own("Arm")), xl.COUNTIF(verdicts.all, rule.BETTER)
+    top = keep("Highest P(best)", xl.MAX(best.all), "LeaderChance")
+    leader = keep("The arm that has it", arms.cell("Arm", xl.MATCH(top, best.all, 0)), "Leader")
+    keep("Its expected loss", arms.cell("Expected loss", xl.MATCH(top, best.all, 0)), "LeaderLoss")
+    lead = xl.IF(rule.leads(top, best.all), rule.LEADS, "Tied")
+    is_decisive = is_among(rule.BAD_SPLIT, rule.TOO_FEW, rule.WINNER)
+    keep("Its finding", xl.IF(is_decisive, decision, lead), "Finding")
+
+    better, worse = (xl.COUNTIF(verdicts.all, verdict) for verdict in (rule.BETTER, rule.WORSE))
     say = partial(
-        sentence,
+        page.say,
         leader=_quoted(leader),
         top=xl.IF(arms.lower_is_better, "lowest", "highest"),
         noun=arms.metric.noun,
-        who=xl.IF(better > 1, better & " arms are", arm & " is"),
-        smallest=typed_percent(arms.smallest_lift),
+        who=xl.IF(better > 1, better & " arms are", _quoted(arms.cell("Arm", challenger)) & " is"),
+        and_worse=xl.IF(
+            worse > 0, ", and " & worse & xl.IF(worse > 1, " are", " is") & " worse", ""
+        ),
     )
-    answers = ((decision.equals(case), say(words)) for case, words in HEADLINES.items())
+    answer = cases(
+        (xl.AND(decision.equals(rule.NO_DIFFERENCE), worse > 0), say(SOME_ARE_WORSE)),
+        *((decision.equals(case), say(words)) for case, words in HEADLINES.items()),
+        otherwise=say(UNDECIDED),
+    )
     caution = xl.IF(is_unequal, " But check the split first.", "")
     fault = xl.IF(limits.ready, NO_ANSWER, "On the sheet Rule, " & limits.check)
-    page.headline(cases(*answers, otherwise=UNDECIDED) & caution, f"{prefix}Answer", fault, lines=2)
+    page.headline(answer & caution, "Answer", fault, lines=2)
 
-    gap = xl.MAX(5 * xl.ABS(own("Estimate") - cell("Estimate", 1)), xl.ABS(own("Estimate")) / 200)
-    its, theirs = (arms.metric.phrase(cell("Estimate", row), gap) for row in (challenger, 1))
-    ends = {end: signed_percent(own(f"Lift{end}")) for end in ("", " lower", " upper")}
-    lift = join(": a lift of ", ends[""], ", between ", ends[" lower"], " and ", ends[" upper"])
-    lift = join(lift, " with ", typed_percent(arms.level), " probability")
-    effect = join(arm, " has ", its, " against ", theirs, " for ", _quoted(cell("Arm", 1)))
-    effect = join(effect, xl.IF(xl.ISNUMBER(own("Lift lower")), lift, ""), ".")
+    effect = _effect(page, arms, challenger)
     page.finding(xl.IF(decision.equals(rule.TOO_FEW), arms.metric.why_too_few, effect), lines=2)
-
-    has_odds = xl.AND(*map(decision.differs, (rule.BAD_SPLIT, rule.TOO_FEW, rule.NO_DIFFERENCE)))
-    page.finding(xl.IF(has_odds, _odds(arms, own("P(beats control)"), bar), ""))
-    mismatch = "This is a sample ratio mismatch. Find what lost or added subjects, and test again."
-    unequal = "The sizes cannot be meant as equal. If they were, distrust the test; if not, "
-    remarks = (bad_split, mismatch), (is_unequal, unequal + "fill in the planned shares.")
-    page.finding(cases(*remarks, otherwise=""))
+    odds = _odds(page, arms, arms.cell("P(beats control)", challenger), bar)
+    page.finding(xl.IF(is_among(rule.BAD_SPLIT, rule.TOO_FEW, rule.NO_DIFFERENCE), "", odds))
+    page.finding(cases((bad_split, MISMATCH), (is_unequal, UNEQUAL), otherwise=""))
 
 
 def _check_split(workings: Page, arms: Arms) -> tuple[Expr, Expr]:
@@ -134,22 +136,38 @@ def _check_split(workings: Page, arms: Arms) -> tuple[Expr, Expr]:
     return xl.AND(is_off, is_planned), xl.AND(is_off, xl.NOT(is_planned))
 
 
-def _odds(arms: Arms, beats: Expr, bar: Expr) -> Expr:
-    chance, fixed = (
-        xl.MAX(beats, 1 - beats),
-        rule.bar(arms.level, xl.COUNT(arms.statistics[0].all) - 1),
+def _effect(page: Form, arms: Arms, row: Expr) -> Expr:
+    """A sentence that sets the estimate of the arm in that row against the control's."""
+    own, control = arms.cell("Estimate", row), arms.cell("Estimate", 1)
+    gap = xl.MAX(5 * xl.ABS(own - control), xl.ABS(own) / 200)  # which sets the decimals
+    lift, lower, upper = (arms.cell(header, row) for header in ("Lift", "Lift lower", "Lift upper"))
+    size, low, high = (signed_percent(x, decimals_for(lower, upper)) for x in (lift, lower, upper))
+    likely = ": a lift of {size}, between {low} and {high} with {Level} probability"
+    return page.say(
+        "{arm} is estimated at {own}, against {theirs} for {control}{lift}.",
+        arm=_quoted(arms.cell("Arm", row)),
+        own=arms.metric.phrase(own, gap),
+        theirs=arms.metric.phrase(control, gap),
+        control=_quoted(arms.cell("Arm", 1)),
+        lift=xl.IF(xl.ISNUMBER(lower), page.say(likely, size=size, low=low, high=high), ""),
     )
+
+
+def _odds(page: Form, arms: Arms, beats: Expr, bar: Expr) -> Expr:
+    """A sentence that sets the probability of a lead against the bar."""
+    chance = xl.MAX(beats, 1 - beats)
+    at_end = rule.bar(arms.level, xl.COUNT(arms.statistics[0].all) - 1)
     decimals = xl.IF(xl.ABS(chance - bar) < 0.001, 3, 1)
-    daily = join("That allows for looking every day; a planned end needs ", percent(fixed, 2), ".")
-    return sentence(
+    daily = "That allows for looking every day; a planned end needs " & percent(at_end, 2) & "."
+    return page.say(
         "The probability that it is {side} is {chance}, and a verdict needs {bar}. {looks}",
         side=xl.IF(beats < 0.5, "worse", "better"),
         chance=percent(chance, decimals),
-        bar=percent(bar, decimals),
-        looks=xl.IF(arms.is_final, "That allows one look only: to go on, plan a new test.", daily),
+        bar=fine_percent(bar, decimals),
+        looks=xl.IF(arms.is_final, "That bar allows one look, so do not extend the test.", daily),
     )
 
 
 def _quoted(name: Expr) -> Expr:
-    ending = xl.IF(xl.LEN(name) > LONGEST_NAME, "…”", "”")
-    return join("“", xl.CLEAN(xl.LEFT(name, LONGEST_NAME)), ending)
+    ending = xl.IF(xl.LEN(name) > LONGEST_NAME, "…", "")
+    return quoted(xl.CLEAN(xl.LEFT(name, LONGEST_NAME)) & ending)

@@ -1,20 +1,15 @@
 """The sample size, duration and minimum detectable lift of an A/B test, under the report's bar."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from bayes_xl.books.layout.book import Book
-from bayes_xl.books.layout.charts import Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
+from bayes_xl.books.layout.charts import Axis, Chart
 from bayes_xl.books.layout.references import ABOVE
-from bayes_xl.books.layout.styles import GREY
-from bayes_xl.books.templates.charts import ZERO_TO_ONE
-from bayes_xl.books.templates.inputs import AT_LEAST_ONE, NO_OR_YES, ask_count, ask_percent
-from bayes_xl.books.templates.template import Template
-from bayes_xl.cells.number_formats import CHANCE, COUNT, GENERAL, PERCENT, WHOLE_PERCENT
+from bayes_xl.books.templates.charts import Formula, curve_chart, percent_axis
+from bayes_xl.books.templates.form import AT_LEAST_ONE, Form, TemplateBook
+from bayes_xl.cells.number_formats import CHANCE, COUNT, PERCENT
 from bayes_xl.formulas.expressions import Expr, expr, fn, xl
-from bayes_xl.formulas.phrases import count, percent, sentence, signed_percent, typed_percent
+from bayes_xl.formulas.phrases import count, number
 from bayes_xl.functions.domains import POSITIVE, Number
 from bayes_xl.metrics.decision import FEWEST_TRIALS, bar, running_z
 
@@ -22,9 +17,8 @@ LIFT = Number(-0.99, 100, "from -99% to 10,000%")
 OVER_HALF = Number(0.501, 0.9999, "from 50.1% to 99.99%")
 ARMS = Number(2, 10, "a whole number from 2 to 10", whole=True)
 FEWEST_SUBJECTS, MOST_SUBJECTS, LEAST_LIFT = FEWEST_TRIALS.value, 1e12, 1e-7  # to search among
-HALVINGS, CURVE_POINTS = 44, 40
-
-Formula = Callable[[Expr], Expr]
+HALVINGS = 44
+LIFT_FORMAT = "+0.00%;-0.00%"
 
 
 class Design(NamedTuple):
@@ -58,21 +52,20 @@ class Design(NamedTuple):
         return [(means[0], self.sd(expr(0)) ** 2), (means[1], self.sd(lift) ** 2)]
 
 
-def lay_out(book: Book, workings: Page) -> None:
+def lay_out(book: TemplateBook) -> None:
     page = book.page("Rate", "How long must a test of a rate run?")
     page.example("3% of visitors convert, and a lift of 10% would take that to 3.3%.")
     page.heading("What you hope to find")
-    _plan(page, workings, "", ask_percent(page, ("The control's rate", 0.03, "Baseline")), None)
+    _plan(page, page.ask_percent("The control's rate", 0.03, "Baseline"), None)
 
     page = book.page("Mean", "How long must a test of a mean run?")
+    page.prefix = "Mean"
     page.example("visitors spend 2.40 on average, counting those who buy nothing.")
     page.heading("What you hope to find")
-    mean = page.input("The control's mean", 2.4, POSITIVE, name="MeanBaseline")
-    sd = page.input("Standard deviation between subjects", 15, POSITIVE, name="MeanSd")
-    grows = page.input(
-        "Does that grow with the mean?", "yes", NO_OR_YES, name="MeanSdGrows"
-    ).equals("yes")
-    _plan(page, workings, "Mean", mean, lambda lift: sd * (1 + grows * xl.MAX(0, lift)))
+    mean = page.input("The control's mean", 2.4, POSITIVE, name="Baseline")
+    sd = page.input("Standard deviation between subjects", 15, POSITIVE, name="Sd")
+    grows = page.ask_whether("Does that grow with the mean?", "yes", "SdGrows")
+    _plan(page, mean, lambda lift: sd * (1 + grows * xl.MAX(0, lift)))
 
     book.about(
         "To choose the sample size and the length of an A/B test before it starts.",
@@ -94,107 +87,80 @@ def lay_out(book: Book, workings: Page) -> None:
     )
 
 
-def _plan(page: Page, workings: Page, prefix: str, baseline: Expr, sd: Formula | None) -> None:
-    lift = ask_percent(page, ("Lift to find (negative for a fall)", 0.1, f"{prefix}Lift"), LIFT)
+def _plan(page: Form, baseline: Expr, sd: Formula | None) -> None:
+    lift = page.ask_percent("Lift to find (negative for a fall)", 0.1, "Lift", LIFT)
     page.require(lift.differs(0), "The lift must be above or below 0.")
     if sd is None:
         page.require(baseline * (1 + lift) < 1, "That lift would take the rate to 100% or more.")
     page.heading("The test")
-    arms = ask_count(page, ("Arms, with the control", 2, f"{prefix}Arms"), ARMS)
-    traffic = page.input("New subjects a day, in all arms", 5000, POSITIVE, name=f"{prefix}Traffic")
-    days = ask_count(page, ("Days that you can run it", 14, f"{prefix}Days"), AT_LEAST_ONE)
+    arms = page.ask_count("Arms, with the control", 2, "Arms", ARMS)
+    traffic = page.input("New subjects a day, in all arms", 5000, POSITIVE, name="Traffic")
+    days = page.ask_count("Days that you can run it", 14, "Days", AT_LEAST_ONE)
     page.require(traffic * days >= arms * FEWEST_SUBJECTS, "Those days bring too few subjects.")
-    level = ask_percent(page, ("How sure you need to be", 0.95, f"{prefix}Level"), OVER_HALF)
-    goal = ask_percent(page, ("Power: the chance of finding it", 0.8, f"{prefix}Power"), OVER_HALF)
-    early = page.input(
-        "Stop on any day with a verdict?", "no", NO_OR_YES, name=f"{prefix}StopEarly"
-    )
-    design, top = Design(baseline, sd, arms, level, early.equals("yes")), page.keep_space_beside()
+    level = page.ask_percent("How sure you need to be", 0.95, "Level", OVER_HALF)
+    goal = page.ask_percent("Power: the chance of finding it", 0.8, "Power", OVER_HALF)
+    stops_early = page.ask_whether("Stop on any day with a verdict?", "no", "StopEarly")
+    design, space = Design(baseline, sd, arms, level, stops_early), page.keep_space_beside()
 
-    def show(label: str, value: Expr, name: str, number_format: str = COUNT) -> Expr:
-        return page.result(label, value, number_format, name=prefix + name)
+    def least_for_goal(what: str, power: Formula, low: float, high: Expr) -> Expr:
+        """The least value from `low` to `high` with enough power, by bisection on the log scale."""
+        table = page.workings.section(f"{page.name}: {what}", HALVINGS)
+        step = table.labels("Step", table.position)
+        guess = ABOVE * (high / low) ** (xl.IF(power(ABOVE) >= goal, -1, 1) / 2**step)
+        return table.workings("Guess", [xl.SQRT(low * high), *[guess] * (HALVINGS - 1)]).cells[-1]
 
     page.heading("To find that lift")
-    workings.heading(f"{page.name}: the subjects that an arm needs")
-    most = expr(MOST_SUBJECTS)
-    least = _bisect(workings, partial(design.power, lift), goal, FEWEST_SUBJECTS, most)
+    at_size, most = partial(design.power, lift), expr(MOST_SUBJECTS)
+    least = least_for_goal("the subjects that an arm needs", at_size, FEWEST_SUBJECTS, most)
     whole = xl.IF(least < 0.999 * most, xl.ROUNDUP(xl.ROUND(least, 6), 0), xl.NA())
-    size = show("Subjects in each arm", whole, "SubjectsPerArm")
-    total = show("Subjects in all", size * arms, "SubjectsInAll")
-    needed = show("Days", xl.ROUNDUP(total / traffic, 0), "DaysNeeded")
-    to_pass = xl.NORM_DIST(design.z_of_bar(lift, size), 0, 1, True)
-    to_pass = show("The bar for a verdict", to_pass, "Bar", CHANCE)
+    size = page.result("Subjects in each arm", whole, COUNT, name="SubjectsPerArm")
+    total = page.result("Subjects in all", size * arms, COUNT, name="SubjectsInAll")
+    needed = page.result("Days", xl.ROUNDUP(total / traffic, 0), COUNT, name="DaysNeeded")
+    z = design.z_of_bar(lift, size)
+    page.result("The bar for a verdict", xl.NORM_DIST(z, 0, 1, True), CHANCE, name="Bar")
     if sd is None:
         rates = baseline, baseline * (1 + lift)
-        exact = fn.BETA_AB_POWER(1, 1, 1, 1, size, size, xl.MAX(*rates), xl.MIN(*rates), to_pass)
-        show("Exact power", xl.IFERROR(exact, "out of range"), "ExactPower", PERCENT)
+        # A verdict must also pass the continuity correction of Rate.cross_check.
+        corrected = xl.NORM_DIST(z + 1 / xl.SQRT(2 * size + 4), 0, 1, True)
+        exact = fn.BETA_AB_POWER(1, 1, 1, 1, size, size, xl.MAX(*rates), xl.MIN(*rates), corrected)
+        page.result("Exact power", xl.IFERROR(exact, "out of range"), PERCENT, name="ExactPower")
 
     page.heading("In the days that you have")
     have = page.working("Subjects in each arm", xl.INT(traffic * days / arms), COUNT)
-    power = show("Power for your lift", design.power(lift, have), "PowerInTime", CHANCE)
-    sign = xl.IF(lift > 0, 1, -1)
+    at_lift, sign = partial(design.power, size=have), xl.IF(lift > 0, 1, -1)
+    page.result("Power for your lift", at_lift(lift), CHANCE, name="PowerInTime")
     most = xl.IF(lift < 0, -LIFT.low, 0.999 * (1 / baseline - 1) if sd is None else LIFT.high)
-    workings.heading(f"{page.name}: the smallest lift that those days can find")
-    found = _bisect(workings, lambda x: design.power(sign * x, have), goal, LEAST_LIFT, most)
+    what = "the smallest lift that those days can find"
+    found = least_for_goal(what, lambda x: at_lift(sign * x), LEAST_LIFT, most)
     signed = xl.IF(found < 0.999 * most, sign * found, "none")
-    detectable = show("Minimum detectable lift", signed, "DetectableLift", "+0.00%;-0.00%")
+    detectable = page.result("Minimum detectable lift", signed, LIFT_FORMAT, name="DetectableLift")
 
-    curve = partial(_power_curve, workings, goal)
-    span, daily = 1.5 * xl.MAX(xl.IFERROR(needed, 0), days), traffic / arms
-    top.draw(
-        curve(
-            "Power for your lift",
-            Axis("Days", GENERAL),
-            span,
-            lambda d: design.power(lift, d * daily),
-        )
-    )
-    span = sign * xl.MIN(most, 1.5 * xl.MAX(xl.ABS(lift), found))
+    def power_curve(title: str, x: Axis, end: Expr, power: Formula) -> Chart:
+        y = percent_axis("Power")
+        return curve_chart(page, title, x, lambda along: along * end, y, power, goal)
+
+    end, daily = 1.5 * xl.MAX(xl.IFERROR(needed, 0), days), traffic / arms
+    space.draw(power_curve("Power for your lift", Axis("Days"), end, lambda d: at_size(d * daily)))
+    # A fall stops at 95%, or the axis would be drawn beyond -100%.
+    end = xl.MAX(-0.95, sign * xl.MIN(most, 1.5 * xl.MAX(xl.ABS(lift), found)))
     x = Axis("True lift", "0.0#%", {"crossing": "min"})
-    page.chart_beside(curve("Power in your days", x, span, lambda x: design.power(x, have)))
+    page.chart_beside(power_curve("Power in your days", x, end, at_lift))
     page.note("Run whole weeks where weekdays differ, and fix the last day before the test starts.")
 
-    say = partial(sentence, goal=typed_percent(goal), lift=typed_percent(lift))
-    answer = "To find a lift of {lift} with {goal} power, run {days}: {n} subjects in each arm."
-    hopeless = "That lift is too small for any test to find."
-    page.headline(say(answer, days=_days(needed), n=count(size)), f"{prefix}Answer", hopeless)
-    smallest = say("The smallest lift with {goal} power is {x}.", x=signed_percent(detectable))
-    smallest = xl.IF(xl.ISNUMBER(detectable), smallest, say("No lift has {goal} power."))
-    page.finding(
-        say("In {days}, the power is {p}. ", days=_days(days), p=percent(power)) & smallest
+    page.answer(
+        "Answer",
+        "To find a lift of {Lift} with {Power} power, "
+        "run {days}: {SubjectsPerArm} subjects in each arm.",
+        otherwise="That lift is too small for any test to find.",
+        days=_days(needed),
     )
-    once = (
-        "This plan decides once, at the end. Stopping on a day that looks good would mislead you."
-    )
-    page.finding(xl.IF(design.stops_early, "You may look daily, and stop at a verdict.", once))
-
-
-def _bisect(workings: Page, power: Formula, goal: Expr, low: float, high: Expr) -> Expr:
-    """The least value from `low` to `high` whose power reaches the goal, on the log scale."""
-    table = workings.table(HALVINGS)
-    step = table.labels("Step", table.position)
-    guess = ABOVE * (high / low) ** (xl.IF(power(ABOVE) >= goal, -1, 1) / 2**step)
-    return table.workings("Guess", [xl.SQRT(low * high), *[guess] * (HALVINGS - 1)]).cells[-1]
-
-
-def _power_curve(
-    workings: Page, goal: Expr, title: str, x: Axis, span: Expr, power: Formula
-) -> Chart:
-    workings.heading(title)
-    end = workings.working("End of the axis", span)
-    table = workings.table(CURVE_POINTS)
-    values = table.labels(x.title, end * table.position / CURVE_POINTS)
-    series = [
-        Series("Power", values.all, table.workings("Power", power(values), PERCENT).all),
-        Series("Goal", values.all, table.workings("Goal", goal, PERCENT).all, GREY, dashed=True),
-    ]
-    y = Axis("Power", WHOLE_PERCENT, ZERO_TO_ONE)
-    return Chart("scatter", title, x, y, series, f"A power curve, by {x.title.lower()}.")
+    reach = xl.IF(lift > 0, "+", "") & number(100 * detectable) & "%"
+    smallest = page.say("The smallest lift with {Power} power is {reach}.", reach=reach)
+    rest = xl.IF(xl.ISNUMBER(detectable), smallest, page.say("No lift has {Power} power."))
+    page.remark("In {n}, the power is {PowerInTime}. {rest}", n=_days(days), rest=rest)
+    once = "This plan decides once, at the end. Stopping on a day that looks good would mislead."
+    page.finding(xl.IF(stops_early, "You may look daily, and stop at a verdict.", once))
 
 
 def _days(days: Expr) -> Expr:
     return count(days) & xl.IF(days.equals(1), " day", " days")
-
-
-QUESTION = "How many subjects and days does an A/B test need?"
-TEMPLATE = Template("ab-planner", QUESTION, lay_out)

@@ -4,18 +4,21 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.guards import count_valid, guarded
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Column
 from bayes_xl.books.layout.sheet_xml import AUTOMATIC_HEIGHT
 from bayes_xl.books.layout.styles import INPUT, PALETTE, TEXT
 from bayes_xl.books.layout.table import Table
-from bayes_xl.books.templates import inputs
 from bayes_xl.books.templates.ab_decision import Arms, add_decision, add_rule_page
-from bayes_xl.books.templates.beta_workings import WIDTHS, BetaWorkings, entry, first_row
-from bayes_xl.books.templates.charts import DensityChart, beta_cdf, beta_range
-from bayes_xl.books.templates.template import Template
+from bayes_xl.books.templates.beta_workings import WIDTHS, BetaWorkings, first_row
+from bayes_xl.books.templates.densities import DensityChart, beta_cdf, beta_range
+from bayes_xl.books.templates.form import (
+    AT_LEAST_ONE,
+    UNIFORM_PRIOR,
+    WHOLE_COUNT,
+    Form,
+    TemplateBook,
+)
 from bayes_xl.cells.number_formats import ANY_SIZE, CHANCE, COUNT, FINE_PERCENT, GENERAL
 from bayes_xl.formulas.expressions import Expr, expr, xl
 from bayes_xl.formulas.portable import Fallback
@@ -51,7 +54,7 @@ SHEETS = (
         RATE,
         "",
         FINE_PERCENT,
-        {"Successes": inputs.WHOLE_COUNT, "Trials": inputs.AT_LEAST_ONE},
+        {"Successes": WHOLE_COUNT, "Trials": AT_LEAST_ONE},
         {"Control": (900, 30_000), "New headline": (954, 30_000), "Shorter form": (1116, 30_000)},
     ),
     Sheet(
@@ -60,7 +63,7 @@ SHEETS = (
         MEAN,
         "Mean",
         "#,##0.000#",
-        {"Subjects": SUBJECTS, "Mean value": REAL, "SD": POSITIVE, "Non-zero": inputs.WHOLE_COUNT},
+        {"Subjects": SUBJECTS, "Mean value": REAL, "SD": POSITIVE, "Non-zero": WHOLE_COUNT},
         {"Control": (60_120, 2.4, 15, 1810), "Free delivery": (59_870, 2.75, 16.2, 2035)},
     ),
     Sheet(
@@ -69,13 +72,13 @@ SHEETS = (
         EVENTS,
         "Event",
         ANY_SIZE,
-        {"Event count": inputs.WHOLE_COUNT, "Exposure": POSITIVE},
+        {"Event count": WHOLE_COUNT, "Exposure": POSITIVE},
         {"Current version": (96, 4100), "New version": (71, 4050)},
     ),
 )
 
 
-def lay_out(book: Book, workings: Page) -> None:
+def lay_out(book: TemplateBook) -> None:
     how = "Type a row for each arm, with the control first. Leave the other rows empty."
     pages = []
     for sheet in SHEETS:
@@ -87,11 +90,12 @@ def lay_out(book: Book, workings: Page) -> None:
     integrals = book.page("Integrals", "Integrals", about, WIDTHS)
     integrals.end_printing()
     for page, sheet in zip(pages, SHEETS, strict=True):
+        page.prefix = sheet.prefix
         arms = _ask(page, sheet)
         posterior = _compare(page, sheet, arms, integrals, limits)
-        add_decision(page, workings, sheet.prefix, arms, limits)
+        add_decision(page, arms, limits)
         if sheet.metric is RATE:
-            _chart(page, workings, arms.columns["Arm"], posterior)
+            _chart(page, arms.columns["Arm"], posterior)
     book.about(
         "To choose among up to ten variants, by a rate, a mean or a rate of events.",
         method=[
@@ -103,27 +107,22 @@ def lay_out(book: Book, workings: Page) -> None:
         assumptions=[
             "Subjects were assigned to the arms at random, in the same shares throughout, and each "
             "is counted once. No few huge values make up a mean. Events come independently.",
-            inputs.UNIFORM_PRIOR,
+            UNIFORM_PRIOR,
             "The examples' numbers are made up.",
         ],
     )
 
 
-def _ask(page: Page, sheet: Sheet) -> Arms:
-    metric, prefix = sheet.metric, sheet.prefix
-    page.heading("The arms")
-    table = page.table(MOST_ARMS)
-    names = table.typed_labels("Arm", list(sheet.example), f"{prefix}ArmName")
+def _ask(page: Form, sheet: Sheet) -> Arms:
+    metric, table = sheet.metric, page.section("The arms", MOST_ARMS)
+    names = table.typed_labels("Arm", list(sheet.example), "ArmName")
     for cell in names.cells:
         cell.style, cell.row.height = cell.style.but(text_wrap=True), AUTOMATIC_HEIGHT
-    statistics = []
-    for (header, domain), *values in zip(
-        sheet.statistics.items(), *sheet.example.values(), strict=True
-    ):
-        name = prefix + re.sub(r"\W", "", header.title()).removeprefix(prefix)
-        statistics.append(
-            table.inputs(header, values, domain, COUNT if domain.whole else GENERAL, name)
-        )
+    statistics, examples = [], zip(*sheet.example.values(), strict=True)
+    for (header, domain), values in zip(sheet.statistics.items(), examples, strict=True):
+        name = re.sub(r"\W", "", header.title()).removeprefix(sheet.prefix)
+        shown = COUNT if domain.whole else GENERAL
+        statistics.append(table.inputs(header, values, domain, shown, name))
     table.require_labels(names)
     sizes, columns = metric.size(statistics).all, {"Arm": names}
     has_pair = xl.AND(xl.ISNUMBER(xl.INDEX(sizes, 1)), xl.COUNT(sizes) >= 2)
@@ -138,27 +137,24 @@ def _ask(page: Page, sheet: Sheet) -> Arms:
         part, counted = (0, "successes") if metric is RATE else (3, "non-zero values")
         too_many = xl.SUMPRODUCT(1 * (statistics[part].all > sizes))
         page.require(too_many.equals(0), f"An arm cannot have more {counted} than {metric.unit}.")
-        columns["Planned share"] = _ask_shares(page, table, sizes, f"{prefix}PlannedShare")
+        columns["Planned share"] = _ask_shares(page, table, sizes)
 
     page.heading("Settings")
     note = 'With "no", you may look every day. Say "yes" only at an end that you fixed beforehand.'
-    final = page.input(
-        "Has the planned end come?", "no", inputs.NO_OR_YES, name=f"{prefix}Final", note=note
-    )
+    is_final = page.ask_whether("Has the planned end come?", "no", "Final", note)
     note, sides = 'Choose "lower" for defects, errors, costs or churn.', Choice(("higher", "lower"))
     label, side = f"The better {metric.noun} is the", sides.words[metric is EVENTS]
-    better = page.input(label, side, sides, name=f"{prefix}Better", note=note)
-    level = inputs.ask_percent(page, ("How sure you need to be", 0.95, f"{prefix}Level"))
+    lower_is_better = page.input(label, side, sides, name="Better", note=note).equals("lower")
+    level = page.ask_percent("How sure you need to be", 0.95, "Level")
     page.require(level > 0.5, '"How sure you need to be" must be above 50%.')
-    field = "Smallest lift that matters", 0.01, f"{prefix}SmallestLift"
-    settings = final.equals("yes"), better.equals("lower"), level, inputs.ask_percent(page, field)
-    return Arms(metric, table, statistics, columns, *settings)
+    smallest_lift = page.ask_percent("Smallest lift that matters", 0.01, "SmallestLift")
+    return Arms(metric, table, statistics, columns, is_final, lower_is_better, level, smallest_lift)
 
 
-def _ask_shares(page: Page, table: Table, sizes: Expr, name: str) -> Column:
+def _ask_shares(page: Form, table: Table, sizes: Expr) -> Column:
     shares = table.add("Planned share", [], INPUT, "0.0%")
     for row, cell in enumerate(shares.cells, start=1):
-        cell.name, cell.domain = f"{name}{row}", POSITIVE
+        cell.name, cell.domain = f"PlannedShare{row}", POSITIVE
     given = xl.SUMPRODUCT((sizes > 0) * (shares.all > 0))
     is_whole = xl.AND(*map(given.equals, (xl.COUNT(sizes), count_valid(shares.all, POSITIVE))))
     advice = "Fill in a planned share above 0 for every arm, or for none."
@@ -168,7 +164,7 @@ def _ask_shares(page: Page, table: Table, sizes: Expr, name: str) -> Column:
 
 
 def _compare(
-    page: Page, sheet: Sheet, arms: Arms, integrals: Page, limits: Page
+    page: Form, sheet: Sheet, arms: Arms, integrals: Form, limits: Form
 ) -> Sequence[Column]:
     """Add each arm's results to the table, and return the columns of its posterior."""
     metric, table, statistics = arms.metric, arms.table, arms.statistics
@@ -182,7 +178,7 @@ def _compare(
         return xl.IF(table.position > 1, value, "")
 
     if metric.parameters:
-        prior = inputs.ask_prior(page) if metric is RATE else [*map(expr, JEFFREYS.parameters)]
+        prior = page.ask_prior() if metric is RATE else [*map(expr, JEFFREYS.parameters)]
         pooled = metric.observed(metric.pooled([column.all for column in statistics], xl.SUM))
         posterior = update("", prior)
         neutral = update("Neutral ", metric.prior_at(pooled, rule.NEUTRAL_WEIGHT.cell))
@@ -238,31 +234,25 @@ def _in_built_ins(
         workings.lift_quantile("Lift lower", posterior, (1 - level) / 2),
         workings.lift_quantile("Lift upper", posterior, (1 + level) / 2),
     ]
-    *chances, least, most, lower, upper = (entry(arms.table, column) for column in columns)
+    *chances, least, most, lower, upper = (arms.table.entry(column) for column in columns)
     return [*map(workings.if_accurate, (*chances, least - most, lower, upper))]
 
 
-def _chart(page: Page, workings: Page, arm_names: Column, posterior: Sequence[Column]) -> None:
+def _chart(page: Form, arm_names: Column, posterior: Sequence[Column]) -> None:
     """The posteriors. Cells serve as the legend, since a chart's own would list the unused arms."""
-    workings.heading("Each arm's likely rates")
-    table = workings.table(MOST_ARMS)
+    table = page.workings.section("Each arm's likely rates", MOST_ARMS)
 
     def add(header: str, value: Expr) -> Column:
-        return table.workings(header, xl.IF(xl.ISNUMBER(entry(table, posterior[0])), value, ""))
+        return table.workings(header, xl.IF(xl.ISNUMBER(table.entry(posterior[0])), value, ""))
 
-    names = add("Arm", entry(table, arm_names))
-    alpha, beta = map(add, RATE.parameters, (entry(table, column) for column in posterior))
+    names = add("Arm", table.entry(arm_names))
+    alpha, beta = map(add, RATE.parameters, (table.entry(column) for column in posterior))
     low, high = map(add, ("From", "To"), beta_range(alpha, beta))
     title = "The less two curves overlap, the surer the difference"
-    curves = DensityChart(workings, title, [(low.all, high.all)])
+    curves = DensityChart(page, title, (low.all, high.all))
     space = page.keep_space_beside()
     for a, b, name, colour in zip(alpha.cells, beta.cells, names.cells, PALETTE, strict=True):
-        heights = xl.IF(xl.ISNUMBER(a), curves.height(beta_cdf(a, b)), "")
-        curves.add_heights(name, heights, colour, dashed=False)
+        curves.add(name, beta_cdf(a, b), colour)
         legend = xl.IF(xl.ISNUMBER(a), "● " & name, "")
         page.put(page.add_row(18), 3, legend, TEXT.but(font_color=colour, bold=True))
-    space.draw(curves.chart("Rate", "A curve of each arm's rate.", legend=False))
-
-
-QUESTION = "Which of up to ten variants is best?"
-TEMPLATE = Template("ab-test", QUESTION, lay_out, workings_columns=3 + MOST_ARMS)
+    space.draw(curves.chart("Rate", legend=False))

@@ -1,22 +1,12 @@
 """Bayes' rule for one hypothesis and for several, with the classic examples."""
 
-from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.charts import Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.styles import GREY
-from bayes_xl.books.templates.charts import PROBABILITY_AXIS, column_chart
-from bayes_xl.books.templates.inputs import ask_count, ask_percent
-from bayes_xl.books.templates.template import Template
+from bayes_xl.books.templates.charts import column_chart, percent_axis
+from bayes_xl.books.templates.form import Form, TemplateBook
 from bayes_xl.cells.number_formats import DECIMAL, FINE_PERCENT, FRACTION, PERCENT, TYPED_PERCENT
 from bayes_xl.formulas.expressions import Expr, fn, xl
-from bayes_xl.formulas.phrases import (
-    count,
-    decimals_to_tell_apart,
-    exact_percent,
-    number,
-    percent,
-    sentence,
-)
+from bayes_xl.formulas.phrases import count, decimals_to_tell_apart, exact_percent, number, percent
 from bayes_xl.formulas.portable import Fallback
 from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, Number
 
@@ -35,12 +25,12 @@ EXAMPLES = {  # P(H), P(E given H), P(E given not H)
 }
 
 
-def lay_out(book: Book, workings: Page) -> None:
-    _calculator(book, workings)
-    _overall_chance(book, workings)
+def lay_out(book: TemplateBook) -> None:
+    _calculator(book)
+    _overall_chance(book)
     _hypotheses(book)
     _examples(book)
-    _prosecutor(book, workings)
+    _prosecutor(book)
     book.about(
         "To find how probable a hypothesis H is once a piece of evidence E has come in.",
         method=[
@@ -55,40 +45,37 @@ def lay_out(book: Book, workings: Page) -> None:
     )
 
 
-def _calculator(book: Book, workings: Page) -> None:
+def _calculator(book: TemplateBook) -> None:
     page = book.page("Calculator", "How much should the evidence change your mind?")
     page.example(
         "you pick a fair coin or one with 75% tails, toss it, and get tails. Is it the biased one?"
     )
     page.heading("Your numbers")
-    prior = ask_percent(page, (PRIOR, 0.5, "Prior"), PROBABILITY)
-    if_true = ask_percent(page, (IF_TRUE, 0.75, "IfTrue"), PROBABILITY)
-    if_false = ask_percent(page, (IF_FALSE, 0.5, "IfFalse"), PROBABILITY)
+    prior = page.ask_percent(PRIOR, 0.5, "Prior", PROBABILITY)
+    if_true = page.ask_percent(IF_TRUE, 0.75, "IfTrue", PROBABILITY)
+    if_false = page.ask_percent(IF_FALSE, 0.5, "IfFalse", PROBABILITY)
 
     page.heading("Results")
-    rule = fn.BAYES_POSTERIOR(prior, if_true, if_false)
-    posterior = page.result(POSTERIOR, rule, PERCENT, name="Posterior")
-    total = fn.BAYES_EVIDENCE(prior, if_true, if_false)
-    evidence = page.result(EVIDENCE, total, PERCENT, name="Evidence")
+    chances = prior, if_true, if_false
+    posterior = page.result(POSTERIOR, fn.BAYES_POSTERIOR(*chances), PERCENT, name="Posterior")
+    evidence = page.result(EVIDENCE, fn.BAYES_EVIDENCE(*chances), PERCENT, name="Evidence")
 
     page.heading("Two routes to the chance of both")
     page.working("P(H given E) × P(E)", posterior * evidence, PERCENT)
     page.working("P(H) × P(E given H)", prior * if_true, PERCENT)
-    page.chart_beside(_prior_posterior_chart(workings, prior, posterior))
+    _show_change(page, prior, posterior, "Answer")
     page.note("H is the hypothesis and E the evidence. That the two routes agree is Bayes' rule.")
-
-    page.headline(_change_sentence(prior, posterior), name="Answer", otherwise=IMPOSSIBLE)
     odds = "It multiplies the odds by {ratio}: its chance if true, over its chance if false."
-    page.finding(sentence(odds, ratio=number(if_true / if_false, 2)))
+    page.remark(odds, only_if=evidence > 0, ratio=number(if_true / if_false, 2))
 
 
-def _overall_chance(book: Book, workings: Page) -> None:
+def _overall_chance(book: TemplateBook) -> None:
     page = book.page("Overall chance", "The same, from the overall chance of the evidence")
     page.example("you roll two dice, and the first shows a six. Is it a double six?")
     page.heading("Your numbers")
-    prior = ask_percent(page, (PRIOR, 1 / 36, "OverallPrior"))
-    if_true = ask_percent(page, (IF_TRUE, 1, "OverallIfTrue"), PROBABILITY)
-    evidence = ask_percent(page, (EVIDENCE, 1 / 6, "OverallEvidence"))
+    prior = page.ask_percent(PRIOR, 1 / 36, "OverallPrior")
+    if_true = page.ask_percent(IF_TRUE, 1, "OverallIfTrue", PROBABILITY)
+    evidence = page.ask_percent(EVIDENCE, 1 / 6, "OverallEvidence")
     implied = (evidence - prior * if_true) / (1 - prior)
     rounded = xl.ROUND(implied, ROUNDING)
     page.require(rounded >= 0, "The overall chance is too low to fit the other two numbers.")
@@ -98,25 +85,33 @@ def _overall_chance(book: Book, workings: Page) -> None:
     if_false = page.result(IF_FALSE, xl.MEDIAN(0, implied, 1), PERCENT, name="ImpliedIfFalse")
     rule = fn.BAYES_POSTERIOR(prior, if_true, if_false)
     posterior = page.result(POSTERIOR, rule, PERCENT, name="OverallPosterior")
-    page.chart_beside(_prior_posterior_chart(workings, prior, posterior))
+    _show_change(page, prior, posterior, "OverallAnswer")
     page.note(
         "The overall chance is easily mistaken for the chance if the hypothesis is false.",
         "For two dice they are 1/6 and 5/35: 35 rolls are no double six, and 5 start with a six.",
     )
-
-    page.headline(_change_sentence(prior, posterior), name="OverallAnswer", otherwise=IMPOSSIBLE)
     implication = "If the hypothesis were false, the evidence would have a chance of {p}."
-    page.finding(sentence(implication, p=exact_percent(if_false)))
+    page.remark(implication, p=exact_percent(if_false))
 
 
-def _hypotheses(book: Book) -> None:
+def _show_change(page: Form, prior: Expr, posterior: Expr, name: str) -> None:
+    """A chart of the prior and the posterior, and a headline with that defined name."""
+    title, bars = "The hypothesis, before and after", {"Before": prior, "After": posterior}
+    page.chart_beside(column_chart(page, title, bars, "Evidence", percent_axis()))
+    decimals = decimals_to_tell_apart(prior, posterior)
+    before, after = exact_percent(prior, decimals), exact_percent(posterior, decimals)
+    moved = "The evidence takes the probability of the hypothesis from " & before & " to " & after
+    unmoved = "The evidence leaves the probability of the hypothesis at " & before
+    page.answer(name, xl.IF(before.equals(after), unmoved, moved) & ".", otherwise=IMPOSSIBLE)
+
+
+def _hypotheses(book: TemplateBook) -> None:
     page = book.page("Several hypotheses", "Which explanation is the most probable?")
     page.example(
         "a part has failed. Four suppliers send different shares of the parts, "
         "with different failure rates."
     )
-    page.heading("Your hypotheses")
-    table = page.table(6)
+    table = page.section("Your hypotheses", 6)
     suppliers = ["North", "East", "South", "West"]
     names = table.typed_labels("Hypothesis", [f"{s} supplier" for s in suppliers], "Hypothesis")
     weights = table.inputs("Prior weight", [40, 30, 20, 10], NON_NEGATIVE, name="Weight")
@@ -135,40 +130,31 @@ def _hypotheses(book: Book) -> None:
     page.heading("Results")
     top = page.result("Highest probability", xl.MAX(after.all), PERCENT, name="TopPosterior")
     evidence = page.result(EVIDENCE, xl.SUM(joint.all), FINE_PERCENT, name="TotalEvidence")
-    page.chart_beside(
-        Chart(
-            "column",
-            "Each hypothesis, before and after",
-            Axis("Hypothesis"),
-            PROBABILITY_AXIS,
-            [Series("Before", names.all, before.all, GREY), Series("After", names.all, after.all)],
-            "A column chart of each hypothesis's probability before and after the evidence.",
-        ),
-        height=312,
-    )
+    series = [Series("Before", names.all, before.all, GREY), Series("After", names.all, after.all)]
+    title = "Each hypothesis, before and after"
+    page.chart_beside(Chart("column", title, Axis("Hypothesis"), percent_axis(), series), 312)
 
     leader = xl.INDEX(names.all, xl.MATCH(top, after.all, 0))
     is_tied = xl.ROUND(top - xl.IFERROR(xl.LARGE(after.all, 2), 0), ROUNDING).equals(0)
-    alone = sentence("The most probable is {name}, at {p}.", name=leader, p=exact_percent(top))
-    tied = sentence("Several hypotheses share the lead, each at {p}.", p=exact_percent(top))
-    page.headline(xl.IF(is_tied, tied, alone), name="HypothesesAnswer")
-    page.finding(sentence("The evidence itself had a chance of {p}.", p=exact_percent(evidence)))
+    alone = page.say("The most probable is {name}, at {p}.", name=leader, p=exact_percent(top))
+    tied = page.say("Several hypotheses share the lead, each at {p}.", p=exact_percent(top))
+    page.answer("HypothesesAnswer", xl.IF(is_tied, tied, alone))
+    page.remark("The evidence itself had a chance of {p}.", p=exact_percent(evidence))
 
 
-def _examples(book: Book) -> None:
+def _examples(book: TemplateBook) -> None:
     page = book.page(
         "Examples",
         "Cards, dice and coins",
         "Five classic problems, each solved by the same rule. H is the hypothesis, E the evidence.",
         widths=(270, 76, *[92] * 6, 100),
     )
-    page.heading("The problems")
-    table = page.table(len(EXAMPLES))
+    table = page.section("The problems", len(EXAMPLES))
     table.typed_labels("Problem", list(EXAMPLES))
     headers = ("P(H)", "P(E given H)", "P(E given\nnot H)")
     prior, if_true, if_false = (
         table.inputs(header, values, PROBABILITY, TYPED_FRACTION)
-        for header, values in zip(headers, zip(*EXAMPLES.values(), strict=True), strict=True)
+        for header, *values in zip(headers, *EXAMPLES.values(), strict=True)
     )
     evidence = table.workings("P(E)", fn.BAYES_EVIDENCE(prior, if_true, if_false), PERCENT)
     posterior = table.results("P(H given E)", fn.BAYES_POSTERIOR(prior, if_true, if_false), PERCENT)
@@ -181,10 +167,10 @@ def _examples(book: Book) -> None:
         "The die and the coin: you pick a fair one or a biased one, with even chances, and throw "
         "it once.",
     )
-    page.headline(sentence("In every row, P(H given E) × P(E) equals P(H) × P(E given H)."))
+    page.headline(page.say("In every row, P(H given E) × P(E) equals P(H) × P(E given H)."))
 
 
-def _prosecutor(book: Book, workings: Page) -> None:
+def _prosecutor(book: TemplateBook) -> None:
     page = book.page(
         "Prosecutor",
         "The prosecutor's fallacy",
@@ -192,12 +178,9 @@ def _prosecutor(book: Book, workings: Page) -> None:
         "How probable is it that they are innocent?",
     )
     page.heading("Your numbers")
-    people = ask_count(
-        page,
-        ("People who could have done it", 50_000, "People"),
-        Number(2, 1e10, "a whole number, 2 or more", whole=True),
-    )
-    chance = ask_percent(page, ("Chance that an innocent person matches", 0.0001, "RandomMatch"))
+    several = Number(2, 1e10, "a whole number, 2 or more", whole=True)
+    people = page.ask_count("People who could have done it", 50_000, "People", several)
+    chance = page.ask_percent("Chance that an innocent person matches", 0.0001, "RandomMatch")
     chance.number_format = f"[<0.000001]0.0#E+00;{TYPED_PERCENT}"  # as small as DNA's
 
     page.heading("Two questions that sound alike")
@@ -207,31 +190,11 @@ def _prosecutor(book: Book, workings: Page) -> None:
     page.heading("Why they differ")
     page.working("Innocent people expected to match", (people - 1) * chance, DECIMAL)
     page.working("Guilty people who match", 1, DECIMAL)
-    bars = [("A match, if innocent", quoted), ("Innocent, if a match", innocent)]
+    bars = {"A match, if innocent": quoted, "Innocent, if a match": innocent}
     title = "The order of the words matters"
-    page.chart_beside(column_chart(workings, title, bars, "Question", PROBABILITY_AXIS))
+    page.chart_beside(column_chart(page, title, bars, "Question", percent_axis()))
 
     answer = "On the match alone, the probability that the suspect is innocent is {p}."
-    page.headline(sentence(answer, p=percent(innocent)), name="ProsecutorAnswer")
+    page.answer("ProsecutorAnswer", answer, p=percent(innocent))
     fallacy = "The fallacy is to quote the chance of a match, 1 in {x}, and forget the {n} others."
-    odds = number(xl.ROUND(1 / chance, 2))
-    page.finding(sentence(fallacy, x=odds, n=count(people - 1)))
-
-
-def _change_sentence(prior: Expr, posterior: Expr) -> Expr:
-    decimals = decimals_to_tell_apart(prior, posterior)
-    terms = {"before": exact_percent(prior, decimals), "after": exact_percent(posterior, decimals)}
-    moved = "The evidence takes the probability of the hypothesis from {before} to {after}."
-    unmoved = "The evidence leaves the probability of the hypothesis at {before}."
-    is_same = terms["before"].equals(terms["after"])
-    return xl.IF(is_same, sentence(unmoved, **terms), sentence(moved, **terms))
-
-
-def _prior_posterior_chart(workings: Page, prior: Expr, posterior: Expr) -> Chart:
-    bars = [("Before", prior), ("After", posterior)]
-    return column_chart(
-        workings, "The hypothesis, before and after", bars, "Evidence", PROBABILITY_AXIS
-    )
-
-
-TEMPLATE = Template("bayes-rule", "How much should the evidence change my mind?", lay_out)
+    page.remark(fallacy, x=number(xl.ROUND(1 / chance, 2)), n=count(people - 1))

@@ -35,9 +35,8 @@ class BetaWorkings:
 
     def __init__(self, page: Page) -> None:
         self._page, self._checks = page, list[Expr]()
-        page.heading("Gauss-Legendre quadrature from 0 to 1")
         nodes, weights = leggauss(NODES)
-        table = page.table(NODES)
+        table = page.section("Gauss-Legendre quadrature from 0 to 1", NODES)
         self._nodes = table.labels("Node", ((nodes + 1) / 2).round(15).tolist()).all
         self._weights = table.workings("Weight", (weights / 2).round(15).tolist()).all
 
@@ -48,8 +47,8 @@ class BetaWorkings:
     def best(self, posterior: Sequence[Column], lower_is_better: Expr) -> tuple[Column, Column]:
         """P(best) and the expected loss."""
         title = "P(best): each arm's density, times the chance that all the others are below"
-        arms = self._table(title, posterior[0].size)
-        used = arms.labels("In use", 1 * xl.ISNUMBER(entry(arms, posterior[0])))
+        arms = self._page.section(title, posterior[0].size)
+        used = arms.labels("In use", 1 * xl.ISNUMBER(arms.entry(posterior[0])))
         # The lowest rate is the highest share of failures. An unused row copies the control.
         alpha, beta = (xl.INDEX(s.all, xl.IF(used > 0, arms.position, 1)) for s in posterior)
         a = arms.workings("Alpha", xl.IF(lower_is_better, beta, alpha))
@@ -59,10 +58,10 @@ class BetaWorkings:
         # The highest rate is seldom below any one arm's, so only the highest low cuts matter.
         low_cuts = arms.workings("Highest low cuts", [xl.MAX(cut.all) for cut in cuts[:2]])
 
-        panels = self._table("Its panels", 3 * used.size + 2)
+        panels = self._page.section("Its panels", 3 * used.size + 2)
         ranked = xl.SMALL(Range([*cuts[2:], low_cuts]), panels.position)
         edges = panels.labels("Edge", xl.MAX(low_cuts.at(0), ranked))
-        nodes = self._table("Its nodes", (edges.size - 1) * NODES)
+        nodes = self._page.section("Its nodes", (edges.size - 1) * NODES)
         panel = xl.ROUNDUP(nodes.position / NODES, 0)
         node = nodes.position - (panel - 1) * NODES
         start = xl.INDEX(edges.all, panel)
@@ -94,8 +93,8 @@ class BetaWorkings:
 
     def ratio_above(self, title: str, posterior: Sequence[Column], ratio: Term) -> Column:
         """P(arm's rate / control's > ratio). `ratio` may be a column, whose "" skips a row."""
-        table = self._table(title, posterior[0].size)
-        wanted = entry(table, ratio) if isinstance(ratio, Column) else ratio
+        table = self._page.section(title, posterior[0].size)
+        wanted = table.entry(ratio) if isinstance(ratio, Column) else ratio
         r = table.labels("Ratio", xl.IF(_is_challenger(table, posterior), wanted, ""))
 
         def add(header: str, value: Expr) -> Column:
@@ -103,7 +102,7 @@ class BetaWorkings:
 
         # P(inner < c outer) is integrated over the outer rate. With c <= 1, it has no kink at 100%.
         c = add("Scale", xl.MIN(r, 1 / r))
-        arm, control = [entry(table, shape) for shape in posterior], first_row(posterior)
+        arm, control = [table.entry(shape) for shape in posterior], first_row(posterior)
         # Rates within 1e-16 of 100% cannot be told apart, but their shares of failures can.
         is_mirrored = xl.AND(r.equals(1), xl.MIN(arm[1], control[1]) < xl.MIN(arm[0], control[0]))
         shapes = [*arm, *control]
@@ -137,14 +136,14 @@ class BetaWorkings:
         few successes, so it starts from MOVER, the method of variance estimates recovery (Zou and
         Donner, 2008).
         """
-        table = self._table(title, posterior[0].size)
+        table = self._page.section(title, posterior[0].size)
         normal = xl.IF(_is_challenger(table, posterior), xl.NORM_S_INV(probability), "")
         z = table.labels("Normal quantile", normal)
 
         def add(header: str, value: Expr) -> Column:
             return table.workings(header, xl.IF(z.equals(""), "", value))
 
-        arm, control = [entry(table, shape) for shape in posterior], first_row(posterior)
+        arm, control = [table.entry(shape) for shape in posterior], first_row(posterior)
         arm_median = add("Arm's median", xl.BETA_INV(0.5, *arm))
         control_median = add("Control's median", xl.BETA_INV(0.5, *control))
         arm_part = xl.LN(xl.BETA_INV(probability, *arm) / arm_median)
@@ -157,7 +156,7 @@ class BetaWorkings:
             if misses:
                 ratio = xl.IF(xl.ABS(guess - guesses[-2]) < CONVERGED, "", ratio)
             tried = add(f"Ratio {step}", ratio)
-            above = entry(table, self.ratio_above(f"{title}, step {step}", posterior, tried))
+            above = table.entry(self.ratio_above(f"{title}, step {step}", posterior, tried))
             probit = xl.NORM_S_INV(xl.MEDIAN(1e-12, 1 - above, 1 - 1e-12))
             misses.append(add(f"Miss {step}", xl.IF(tried.equals(""), 0, probit - z)))
             slope = (guess - guesses[-2]) / (misses[-1] - misses[-2]) if step > 1 else spread
@@ -166,15 +165,6 @@ class BetaWorkings:
         is_sure = xl.AND(xl.ABS(guesses[-1] - guesses[-2]) < TOLERANCE, xl.ABS(z) < LARGEST_Z)
         return add("Lift", xl.IF(is_sure, xl.EXP(guesses[-1]) - 1, xl.NA()))
 
-    def _table(self, title: str, size: int) -> Table:
-        self._page.heading(title)
-        return self._page.table(size)
-
-
-def entry(table: Table, column: Column) -> Expr:
-    """A column of another table, in the row that has the same position."""
-    return xl.INDEX(column.all, table.position)
-
 
 def first_row(columns: Sequence[Column]) -> list[Expr]:
     """The control's cells. INDEX still finds them after a sort, or after a row is deleted."""
@@ -182,7 +172,7 @@ def first_row(columns: Sequence[Column]) -> list[Expr]:
 
 
 def _is_challenger(table: Table, posterior: Sequence[Column]) -> Expr:
-    return xl.AND(table.position > 1, xl.ISNUMBER(entry(table, posterior[0])))
+    return xl.AND(table.position > 1, xl.ISNUMBER(table.entry(posterior[0])))
 
 
 def _cut(shapes: Shapes, z: float) -> Expr:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Cell, Range, Unchecked
 from bayes_xl.books.layout.styles import INPUT, LABEL, RESULT, ROW_HEIGHT
+from bayes_xl.books.templates.form import TemplateBook
 from bayes_xl.books.templates.priors_fitted import show_fit
-from bayes_xl.books.templates.template import Template
 from bayes_xl.cells.number_formats import GENERAL
 from bayes_xl.formulas.expressions import Call, Expr, expr, fn, xl
 from bayes_xl.functions import FUNCTIONS, TOPICS, call
@@ -21,7 +20,7 @@ MOST_ROWS = 11  # of a fitted mixture: ten components, and a robust one
 SIX_DECIMALS = "[>=0.0001]0.0#####;[<0]-0.0#####;0.0###E+00"
 
 
-def lay_out(book: Book, workings: Page) -> None:
+def lay_out(book: TemplateBook) -> None:
     index = book.page(
         "Functions",
         "The bayes-xl functions",
@@ -108,13 +107,9 @@ def _results(page: Page, function: Function, formula: Call) -> None:
     sample = call(function.name, *function.example)
     # A native formula refuses nothing: LAPLACE_RULE's gives 11.1 for 99 successes in 7 trials.
     formula.is_portable = False
+    name = f"{function.name}_result"
     if not isinstance(sample, list):
-        page.result(
-            f"Result: {function.results[0]}",
-            formula,
-            _format_for([[sample]]),
-            name=f"{function.name}_result",
-        )
+        page.result(f"Result: {function.results[0]}", formula, _format_for([[sample]]), name=name)
         return
 
     if function.volatile:
@@ -129,19 +124,12 @@ def _results(page: Page, function: Function, formula: Call) -> None:
         labels, headers = entries, function.entry_results
     table = page.table(len(sample))
     table.labels("", labels)
-    columns = [table.results(header, [], _format_for(sample)) for header in headers]
-    corner = columns[0].cells[0]
     has_gaps = any("#N/A" in row for row in sample)  # as where BAYES_AB's control has no lift
     shown = xl.IFERROR(formula, "") if has_gaps else formula
-    corner.content, corner.spill = shown, (len(sample), len(headers))
-    corner.name = f"{function.name}_result"
-    if any(argument.name == "components" for argument in function.arguments):
-        page.note(f"Only {len(sample)} rows show here. More components need a taller range.")
+    block = table.spill(dict.fromkeys(headers, _format_for(sample)), shown, RESULT)
+    block.columns[0].name_cells(name)
 
 
 def _format_for(rows: list[list[Any]]) -> str:
     has_decimals = any(isinstance(value, float) and value % 1 for row in rows for value in row)
     return SIX_DECIMALS if has_decimals else GENERAL
-
-
-TEMPLATE = Template("functions", "What does each function take and give?", lay_out, portable=False)

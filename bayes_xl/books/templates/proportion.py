@@ -1,65 +1,35 @@
 """One unknown rate: its posterior and predictions, a poll, a finite population and a grid."""
 
-from bayes_xl.books.layout.book import Book
-from bayes_xl.books.layout.charts import Axis, Chart, Series
+from bayes_xl.books.layout.charts import SMALL_FONT, Axis, Chart, Series
 from bayes_xl.books.layout.page import Page
-from bayes_xl.books.layout.styles import BLUE, GREY, ORANGE
-from bayes_xl.books.templates.charts import (
-    INTERVAL_BARS,
-    PLAUSIBILITY_AXIS,
-    ZERO_TO_ONE,
-    DensityChart,
-    beta_cdf,
-    beta_range,
-    intervals_chart,
-    marker,
-    predictive_chart,
-)
-from bayes_xl.books.templates.inputs import (
+from bayes_xl.books.layout.styles import BLUE, ORANGE
+from bayes_xl.books.templates.charts import FROM_ZERO, intervals_chart, marker, percent_axis
+from bayes_xl.books.templates.densities import DensityChart, beta_cdf, beta_range, plot_range
+from bayes_xl.books.templates.form import (
     AT_LEAST_ONE,
     CONSTANT_RATE,
     UNIFORM_PRIOR,
-    WEIGHTED_COUNT,
-    ask_count,
-    ask_counts,
-    ask_level,
-    ask_percent,
-    ask_prior,
-    show_posterior,
+    Form,
+    Pair,
+    TemplateBook,
 )
-from bayes_xl.books.templates.template import Template
-from bayes_xl.books.templates.without_addin import BetaBinomial
-from bayes_xl.cells.number_formats import (
-    ANY_SIZE,
-    CHANCE,
-    COUNT,
-    DECIMAL,
-    FINE_PERCENT,
-    GENERAL,
-    PERCENT,
-    WHOLE_PERCENT,
-)
+from bayes_xl.books.templates.without_addin import BetaBinomial, can_be_summed
+from bayes_xl.cells.number_formats import ANY_SIZE, CHANCE, COUNT, DECIMAL, FINE_PERCENT, PERCENT
+from bayes_xl.formulas import phrases
 from bayes_xl.formulas.expressions import Expr, cases, fn, xl
-from bayes_xl.formulas.phrases import (
-    a_probability,
-    between,
-    count,
-    decimals_for,
-    fine_percent,
-    percent,
-    sentence,
-    typed_percent,
-)
+from bayes_xl.formulas.phrases import a_probability, between, count, percent
 from bayes_xl.formulas.portable import NEEDS_ADDIN, Fallback
-from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY
+from bayes_xl.functions.domains import NON_NEGATIVE, PROBABILITY, Number
 
-GRID_POINTS = 50
+WEIGHTED_COUNT = Number(0, 1e9, "a number from 0 to a billion")
+BARS, GRID_POINTS = 21, 50
+BAR_PERCENT = '[<0.005]"";[>=0.995]">99%";0%'  # keeps a bar's label clear of 0% and 100%
 
 
-def lay_out(book: Book, workings: Page) -> None:
-    sums = _rate(book, workings)
-    _poll(book, workings)
-    _small_population(book, workings, sums)
+def lay_out(book: TemplateBook) -> None:
+    sums = _rate(book)
+    _poll(book)
+    _small_population(book, sums)
     _grid(book)
     book.about(
         "To estimate a rate from a count of successes, and to predict the trials to come.",
@@ -78,19 +48,19 @@ def lay_out(book: Book, workings: Page) -> None:
     )
 
 
-def _rate(book: Book, workings: Page) -> BetaBinomial:
+def _rate(book: TemplateBook) -> BetaBinomial:
     page = book.page("Rate", "How high is the rate?")
     page.example("12 of 15 patients improve on a treatment. Does it help more than half?")
     page.heading("Your numbers")
-    counts = ask_counts(
-        page, ("Successes", 12, "Successes"), ("Trials", 15, "Trials"), WEIGHTED_COUNT
+    counts = page.ask_counts(
+        ("Successes", 12, "Successes"), ("Trials", 15, "Trials"), WEIGHTED_COUNT
     )
-    threshold = ask_percent(page, ("Threshold to compare with", 0.5, "Threshold"))
-    level = ask_level(page, "Level", "intervals")
-    prior = ask_prior(page)
+    threshold = page.ask_percent("Threshold to compare with", 0.5, "Threshold")
+    level = page.ask_percent("Probability inside the intervals", 0.95, "Level")
+    prior = page.ask_prior()
 
     page.heading("Results")
-    shapes = show_posterior(page, prior, counts)
+    shapes = page.show_posterior(prior, counts)
     summary = fn.BETA_SUMMARY(*shapes)
     tail = fn.BETA_PROB_GT(*shapes, threshold)
     above = page.result("Probability above the threshold", tail, CHANCE, name="ProbabilityAbove")
@@ -101,126 +71,144 @@ def _rate(book: Book, workings: Page) -> BetaBinomial:
     page.result("Standard deviation", summary["sd"], FINE_PERCENT, name="StandardDeviation")
 
     likelihood = fn.BETA_UPDATE(1, 1, *counts).results
-    ranges = [beta_range(*shapes), beta_range(*likelihood)]
-    curves = DensityChart(workings, "The prior and the data combine into the posterior", ranges)
-    curves.add("Prior", beta_cdf(*prior), GREY, dashed=True)
+    title = "The prior and the data combine into the posterior"
+    curves = DensityChart(page, title, beta_range(*shapes), beta_range(*likelihood))
+    curves.add_prior("Prior", beta_cdf(*prior))
     posterior = curves.add("Posterior", beta_cdf(*shapes))
     curves.add("Likelihood", beta_cdf(*likelihood), ORANGE, dashed=True)
     curves.shade("Above", posterior, curves.x >= threshold)
-    page.chart_beside(curves.chart("Rate", "Curves of the prior, likelihood and posterior."))
+    page.chart_beside(curves.chart("Rate"))
     page.note(
         "The shaded area is the probability above the threshold. "
         "With a flat prior, the likelihood and the posterior are the same curve."
     )
 
-    page.heading("Intervals for the rate")
-    intervals = page.table(2)
+    intervals = page.section("Intervals for the rate", 2)
     intervals.labels("Kind", ["Central, with equal tails", "Shortest (HDI)"])
     kinds = [fn.BETA_INTERVAL(*shapes, level), fn.BETA_INTERVAL(*shapes, level, "hdi")]
-    lower = intervals.results("From", [kind["lower"] for kind in kinds], FINE_PERCENT)
-    upper = intervals.results("To", [kind["upper"] for kind in kinds], FINE_PERCENT)
-    for column, end in ((lower, "Lower"), (upper, "Upper")):
-        column.name_cells(end, f"Shortest{end}")
+    lowers = intervals.results("From", [kind["lower"] for kind in kinds], FINE_PERCENT)
+    uppers = intervals.results("To", [kind["upper"] for kind in kinds], FINE_PERCENT)
+    lower, _ = lowers.name_cells("Lower", "ShortestLower")
+    upper, _ = uppers.name_cells("Upper", "ShortestUpper")
 
-    sums = BetaBinomial(workings)
-    _predictions(page, workings, shapes, mean, level, sums)
-
-    answer = "There is {a_probability} that the rate is above {threshold}."
-    terms = {"a_probability": a_probability(above), "threshold": typed_percent(threshold)}
-    page.headline(sentence(answer, **terms), name="Answer")
-    estimate = "The best estimate is {mean}, and with {level} probability the rate lies {ends}."
-    ends = lower.cells[0], upper.cells[0]
-    best = fine_percent(mean, decimals_for(*ends))
-    page.finding(sentence(estimate, mean=best, level=typed_percent(level), ends=between(*ends)))
-    return sums
+    answer = "There is {p} that the rate is above {Threshold}."
+    page.answer("Answer", answer, p=a_probability(above))
+    estimate = "The best estimate is {mean}, and with {Level} probability the rate lies {ends}."
+    best = phrases.fine_percent(mean, phrases.decimals_for(lower, upper))
+    page.remark(estimate, mean=best, ends=between(lower, upper))
+    return _predictions(page, shapes, mean, level)
 
 
-def _predictions(
-    page: Page,
-    workings: Page,
-    shapes: tuple[Expr, Expr],
-    mean: Expr,
-    level: Expr,
-    sums: BetaBinomial,
-) -> None:
+def _predictions(page: Form, shapes: Pair, mean: Expr, level: Expr) -> BetaBinomial:
     page.heading("The trials to come")
-    future = ask_count(page, ("Future trials", 20, "FutureTrials"), AT_LEAST_ONE)
-    target = ask_count(page, ("Successes you hope for", 15, "Target"))
+    future = page.ask_count("Future trials", 20, "FutureTrials", AT_LEAST_ONE)
+    target = page.ask_count("Successes you hope for", 15, "Target")
     page.require(target <= future, '"Successes you hope for" cannot be more than "Future trials".')
     page.result("Chance that the next one succeeds", mean, FINE_PERCENT, name="NextSuccess")
     page.result("Expected successes", future * mean, DECIMAL, name="ExpectedSuccesses")
+    sums, workings = BetaBinomial(page.workings), page.workings
     workings.heading("The trials to come")
     fewer = workings.working(
         "Chance of fewer than hoped", sums.at_most(target - 1, future, *shapes)
     )
-    summed = xl.IF(sums.reaches(target - 1, future, shapes), 1 - fewer, NEEDS_ADDIN)
+    summed = xl.IF(sums.is_exact(target - 1, future, shapes), 1 - fewer, NEEDS_ADDIN)
     enough = Fallback(fn.BETA_PREDICT(*shapes, target, future, "at least"), summed)
     page.result("Chance of at least as many as you hope", enough, CHANCE, name="TargetMet")
     ours = fn.BETA_PREDICT_INTERVAL(*shapes, future, level)
-    likely = sums.interval(ours, "future successes", level, future, shapes)
-    page.result("Interval for the successes: from", likely[0], COUNT, name="FutureLower")
-    page.result("Interval for the successes: to", likely[1], COUNT, name="FutureUpper")
-    chart = predictive_chart(
-        workings, "How many successes to expect", "Successes", shapes, future, sums
+    lower, upper = sums.interval(ours, "future successes", level, future, shapes)
+    page.result("Interval for the successes: from", lower, COUNT, name="FutureLower")
+    page.result("Interval for the successes: to", upper, COUNT, name="FutureUpper")
+    page.chart_beside(_predictive_chart(workings, shapes, future, sums), 288)
+    return sums
+
+
+def _predictive_chart(workings: Page, shapes: Pair, trials: Expr, sums: BetaBinomial) -> Chart:
+    """The Beta-binomial distribution of future successes, in bins if there are many."""
+    title = "How many successes to expect"
+    workings.heading(title)
+    alpha, beta = shapes
+    rate, size = alpha / (alpha + beta), alpha + beta
+    mean = workings.working("Mean", trials * rate)
+    variance = workings.working("Variance", mean * (1 - rate) * (size + trials) / (size + 1))
+    ends = plot_range(mean, xl.SQRT(variance))
+    low = workings.working("Lowest to show", xl.MAX(0, xl.INT(ends[0])), COUNT)
+    high = workings.working("Highest to show", xl.MIN(trials, xl.INT(ends[1]) + 1), COUNT)
+    width = workings.working("Counts in a bar", xl.ROUNDUP((high - low + 1) / BARS, 0), COUNT)
+    centred = xl.INT((low + high + 1 - BARS * width) / 2)
+    start = workings.working("Start", xl.MAX(0, xl.MIN(trials + 1 - BARS * width, centred)), COUNT)
+    is_exact = workings.working("The bars are exact", can_be_summed(width - 1, trials, shapes))
+    # Past the reach of the sums, the bars come from the Beta with the same mean and variance.
+    span = trials + 1
+    centre = workings.working("Otherwise, a Beta with mean", (mean + 0.5) / span)
+    worth = workings.working("and worth", centre * (1 - centre) * span**2 / (variance + 1 / 12) - 1)
+    smooth = beta_cdf(centre * worth, (1 - centre) * worth)
+
+    table = workings.table(BARS)
+    first = table.labels("From", start + (table.position - 1) * width, COUNT)
+    last = table.workings("To", xl.MIN(first + width - 1, trials), COUNT)
+    band = xl.IF(last > first, count(first) & "–" & count(last), count(first))
+    labels = table.workings("Axis label", xl.IF(first > trials, "", band))
+    roughly = smooth((last + 1) / span) - smooth(first / span)
+    chance = xl.IF(is_exact, sums.within(first, last, trials, *shapes), roughly)
+    chances = table.workings("Probability", xl.IF(first > trials, 0, chance), PERCENT)
+    shown = {"value": True, "num_format": BAR_PERCENT, "font": SMALL_FONT | {"size": 8}}
+    series = Series(
+        "Probability", labels.all, chances.all, options={"gap": 25, "data_labels": shown}
     )
-    page.chart_beside(chart, 288)
+    return Chart("column", title, Axis("Successes"), Axis("Probability", None, FROM_ZERO), [series])
 
 
-def _poll(book: Book, workings: Page) -> None:
+def _poll(book: TemplateBook) -> None:
     page = book.page("Poll", "Is the candidate really ahead?")
     page.example("a poll of 1,084 voters gives one of two candidates 51%.")
     page.heading("The poll")
-    share = ask_percent(page, ("Reported share", 0.51, "PollShare"), PROBABILITY)
-    size = ask_count(page, ("People asked", 1084, "PollSize"), AT_LEAST_ONE)
-    step = ask_percent(
-        page, ("The share was rounded to the nearest", 0.01, "PollRounding"), PROBABILITY
+    share = page.ask_percent("Reported share", 0.51, "PollShare", PROBABILITY)
+    size = page.ask_count("People asked", 1084, "PollSize", AT_LEAST_ONE)
+    step = page.ask_percent(
+        "The share was rounded to the nearest", 0.01, "PollRounding", PROBABILITY
     )
-    needed = ask_percent(page, ("Share needed to win", 0.5, "PollThreshold"))
+    needed = page.ask_percent("Share needed to win", 0.5, "PollThreshold")
 
     page.heading("Results")
     votes = page.working("Supporters in the poll, taken as", xl.ROUND(share * size, 0), COUNT)
-    shapes = show_posterior(page, (1, 1), (votes, size))
+    shapes = page.show_posterior((1, 1), (votes, size))
     tail = fn.BETA_PROB_GT(*shapes, needed)
     ahead = page.result("Probability of being ahead", tail, CHANCE, name="Ahead")
-    curves = DensityChart(workings, "The candidate's true share", [beta_range(*shapes)])
-    posterior = curves.add("Posterior", beta_cdf(*shapes))
-    curves.shade("Ahead", posterior, curves.x >= needed)
-    page.chart_beside(curves.chart("Share of all voters", "A curve of the true share."))
+    curves = DensityChart(page, "The candidate's true share", beta_range(*shapes))
+    curves.shade("Ahead", curves.add("Posterior", beta_cdf(*shapes)), curves.x >= needed)
+    page.chart_beside(curves.chart("Share of all voters"))
 
-    page.heading("What the rounding hides")
-    table = page.table(2)
+    table = page.section("What the rounding hides", 2)
     table.labels("The reported share allows", ["As few as", "As many as"])
     fewest = xl.MIN(votes, xl.ROUNDUP(xl.ROUND(xl.MAX(0, share - step / 2) * size, 6), 0))
     most = xl.MAX(votes, xl.ROUNDDOWN(xl.ROUND(xl.MIN(1, share + step / 2) * size, 6), 0))
     supporters = table.workings("Supporters", [fewest, most], COUNT)
     extreme = fn.BETA_UPDATE(1, 1, supporters, size).results
     chances = table.results("Probability ahead", fn.BETA_PROB_GT(*extreme, needed), CHANCE)
-    low, high = chances.name_cells("AheadAtLeast", "AheadAtMost")
+    low, high = map(percent, chances.name_cells("AheadAtLeast", "AheadAtMost"))
 
-    claim = xl.IF(needed.equals(0.5), "is ahead", "has more than " & typed_percent(needed))
+    claim = xl.IF(needed.equals(0.5), "is ahead", page.say("has more than {PollThreshold}"))
     answer = "There is {p} that the candidate {claim}."
-    page.headline(sentence(answer, p=a_probability(ahead), claim=claim), name="PollAnswer")
-    hidden = "As the share was rounded, that probability could be anywhere {ends}."
-    matters = percent(low).differs(percent(high))
+    page.answer("PollAnswer", answer, p=a_probability(ahead), claim=claim)
+    hidden = "As the share was rounded, that probability could be anywhere from {low} to {high}."
     unmoved = "The rounding of the share makes no difference to that."
-    page.finding(xl.IF(matters, sentence(hidden, ends=between(low, high)), unmoved))
+    page.finding(xl.IF(low.differs(high), page.say(hidden, low=low, high=high), unmoved))
 
 
-def _small_population(book: Book, workings: Page, sums: BetaBinomial) -> None:
-    page = book.page(
-        "Small population", "What is left to infer when you have asked nearly everyone?"
-    )
+def _small_population(book: TemplateBook, sums: BetaBinomial) -> None:
+    title = "What is left to infer when you have asked nearly everyone?"
+    page = book.page("Small population", title)
     page.example("3 of the 12 lecturers in a department cycle to work.")
     page.heading("Your numbers")
-    found, asked = counts = ask_counts(
-        page, ("People who said yes", 3, "Found"), ("People asked", 12, "Asked")
+    found, asked = page.ask_counts(
+        ("People who said yes", 3, "Found"), ("People asked", 12, "Asked")
     )
-    population = ask_count(page, ("People in the whole group", 12, "Population"), AT_LEAST_ONE)
+    population = page.ask_count("People in the whole group", 12, "Population", AT_LEAST_ONE)
     page.require(asked <= population, "You cannot have asked more people than the group holds.")
-    level = ask_level(page, "GroupLevel", "intervals")
+    level = page.ask_percent("Probability inside the intervals", 0.95, "GroupLevel")
 
     page.heading("In the whole group")
-    ours = fn.BETA_POPULATION(1, 1, *counts, population, level)
+    ours = fn.BETA_POPULATION(1, 1, found, asked, population, level)
     shapes = 1 + found, 1 + asked - found
     total = sums.interval(ours, "those not asked", level, population - asked, shapes, found)
     fewest = page.result("Who would say yes: from", total[0], COUNT, name="GroupLower")
@@ -230,32 +218,30 @@ def _small_population(book: Book, workings: Page, sums: BetaBinomial) -> None:
     lower = page.result("Rate: from", rate["lower"], PERCENT, name="WiderLower")
     upper = page.result("Rate: to", rate["upper"], PERCENT, name="WiderUpper")
 
-    mean = Fallback(fn.LAPLACE_RULE(*counts))
+    mean = Fallback(fn.LAPLACE_RULE(found, asked))
     expected = xl.MEDIAN(fewest, found + (population - asked) * mean, most)
     estimates = {
         "This group": (fewest / population, expected / population, most / population),
         "All such people": (lower, xl.MEDIAN(lower, mean, upper), upper),
     }
     title = "Doubt is only about those you did not ask"
-    page.chart_beside(intervals_chart(workings, title, estimates, "Who", "Share who would say yes"))
+    page.chart_beside(intervals_chart(page, title, estimates, "Who", "Share who would say yes"))
     page.note(
-        INTERVAL_BARS,
+        "Each bar is an interval, and changes shade at the best estimate.",
         "Ask everyone, and the group's share is a count, with nothing to infer. A posterior still "
         "means something if you treat the group as a sample from a wider population.",
     )
 
     how_many = count(fewest) & xl.IF(most > fewest, " to " & count(most), "")
-    terms = {"n": how_many, "all": count(population), "level": typed_percent(level)}
-    counted = sentence(
-        "You asked everyone: it is exactly {n} of {all}, with nothing to infer.", **terms
-    )
-    inferred = sentence("With {level} probability, {n} of the {all} would say yes.", **terms)
-    page.headline(xl.IF(asked.equals(population), counted, inferred), name="GroupAnswer")
-    wider = "Among all such people, the rate lies {ends}, with {level} probability."
-    page.finding(sentence(wider, ends=between(lower, upper), level=typed_percent(level)))
+    counted = "You asked everyone: it is exactly {Found} of {Population}, with nothing to infer."
+    inferred = "With at least {GroupLevel} probability, {n} of the {Population} would say yes."
+    answer = xl.IF(asked.equals(population), page.say(counted), page.say(inferred, n=how_many))
+    page.answer("GroupAnswer", answer)
+    wider = "Among all such people, the rate lies {ends}, with {GroupLevel} probability."
+    page.remark(wider, ends=between(lower, upper))
 
 
-def _grid(book: Book) -> None:
+def _grid(book: TemplateBook) -> None:
     page = book.page(
         "Any prior",
         "The same by hand, with a prior of any shape",
@@ -263,25 +249,22 @@ def _grid(book: Book) -> None:
         "scaled to add up to 1, it is the posterior.",
     )
     page.heading("Your numbers")
-    successes, trials = counts = ask_counts(
-        page, ("Successes", 12, "GridSuccesses"), ("Trials", 15, "GridTrials")
-    )
+    counts = page.ask_counts(("Successes", 12, "GridSuccesses"), ("Trials", 15, "GridTrials"))
     page.heading("On the grid, with your prior")
     mean = page.result("Mean", "", FINE_PERCENT, name="GridMean")
     page.heading("In closed form, with a flat prior")
-    shapes = show_posterior(page, (1, 1), counts)
+    shapes = page.show_posterior((1, 1), counts)
     exact = fn.BETA_SUMMARY(*shapes)
     exact_mean = page.result("Mean", exact["mean"], FINE_PERCENT, name="ClosedFormMean")
     exact_sd = page.working("Standard deviation", exact["sd"], FINE_PERCENT)
     space = page.keep_space_beside()
 
-    page.heading("The grid: type your own prior weights")
-    table = page.table(GRID_POINTS)
-    midpoints = [(point + 0.5) / GRID_POINTS for point in range(GRID_POINTS)]
-    rate = table.labels("Rate", midpoints, WHOLE_PERCENT)
-    weight = table.inputs("Prior weight", [1] * GRID_POINTS, NON_NEGATIVE, GENERAL)
+    table = page.section("The grid: type your own prior weights", GRID_POINTS)
+    rate = table.labels("Rate", [(point + 0.5) / GRID_POINTS for point in range(GRID_POINTS)], "0%")
+    weight = table.inputs("Prior weight", [1] * GRID_POINTS, NON_NEGATIVE)
     page.require(xl.SUM(weight.all) > 0, "At least one prior weight must be above 0.")
     # In logs, and relative to the peak, so that a million trials do not underflow.
+    successes, trials = counts
     logarithm = xl.LN(weight) + successes * xl.LN(rate) + (trials - successes) * xl.LN(1 - rate)
     log_kernel = table.workings("Log of the kernel", xl.IF(weight > 0, logarithm, ""), DECIMAL)
     relative = xl.IF(weight > 0, xl.EXP(log_kernel - xl.MAX(log_kernel.all)), 0)
@@ -292,28 +275,16 @@ def _grid(book: Book) -> None:
     closed = table.workings("Closed form", band, CHANCE)
     mean.content = xl.SUMPRODUCT(rate.all, posterior.all)
 
-    space.draw(
-        Chart(
-            "scatter",
-            "The grid beside the closed form",
-            Axis("Rate", WHOLE_PERCENT, ZERO_TO_ONE),
-            PLAUSIBILITY_AXIS,
-            [
-                Series("Closed form, flat prior", rate.all, closed.all, ORANGE),
-                marker("Grid, with your prior", rate.all, posterior.all, BLUE, size=5),
-            ],
-            "Dots of the posterior on the grid, with the closed form as a line.",
-        )
-    )
-    answer = "The grid gives a mean of {grid}, and the closed form with a flat prior {exact}."
-    page.headline(
-        sentence(answer, grid=percent(mean), exact=percent(exact_mean)), name="GridAnswer"
-    )
+    series = [
+        Series("Closed form, flat prior", rate.all, closed.all, ORANGE),
+        marker("Grid, with your prior", rate.all, posterior.all, BLUE, size=5),
+    ]
+    axes = percent_axis("Rate"), Axis("Plausibility", None, FROM_ZERO)
+    space.draw(Chart("scatter", "The grid beside the closed form", *axes, series))
+    answer = "The grid gives a mean of {GridMean}, and the closed form with a flat prior {exact}."
+    page.answer("GridAnswer", answer, exact=phrases.fine_percent(exact_mean))
     too_coarse = "With this much data the grid is too coarse to be trusted."
-    agreeing = "While the prior weights are all equal, the two agree."
+    agreeing = "While the prior weights are all equal, the two differ only by the grid's rounding."
     is_flat = xl.MIN(weight.all).equals(xl.MAX(weight.all))
     remarks = (exact_sd < 1 / GRID_POINTS, too_coarse), (is_flat, agreeing)
     page.finding(cases(*remarks, otherwise="The gap between them is the effect of your prior."))
-
-
-TEMPLATE = Template("proportion", "How high is a rate, and what comes next?", lay_out)

@@ -1,23 +1,20 @@
 """Conjugate updates for an event rate (Gamma-Poisson) and for a mean (Normal or Student's t)."""
 
-from bayes_xl.books.layout.book import Book
-from bayes_xl.books.layout.page import Page
-from bayes_xl.books.layout.styles import GREY, ORANGE
-from bayes_xl.books.templates.charts import Cdf, DensityChart, plot_range
-from bayes_xl.books.templates.inputs import AT_LEAST_ONE, ask_count, ask_level
-from bayes_xl.books.templates.template import Template
+from bayes_xl.books.layout.styles import ORANGE
+from bayes_xl.books.templates.densities import Cdf, DensityChart, plot_range
+from bayes_xl.books.templates.form import AT_LEAST_ONE, Form, TemplateBook
 from bayes_xl.cells.number_formats import ANY_SIZE, DECIMAL, PERCENT
 from bayes_xl.formulas.expressions import Expr, fn, xl
-from bayes_xl.formulas.phrases import number, percent, sentence, to_precision, typed_percent
+from bayes_xl.formulas.phrases import percent, to_precision, typed_percent
 from bayes_xl.formulas.portable import NEEDS_ADDIN, Fallback
 from bayes_xl.functions.domains import NON_NEGATIVE, POSITIVE, REAL, SHAPE, Choice
 
 LARGEST_SURPRISE = 4  # standard errors between the sample's mean and the prior's
 
 
-def lay_out(book: Book, workings: Page) -> None:
-    _failure_rate(book, workings)
-    _mean(book, workings)
+def lay_out(book: TemplateBook) -> None:
+    _failure_rate(book)
+    _mean(book)
     book.about(
         "To estimate how often something happens over time, or the mean of a measurement.",
         method=[
@@ -38,18 +35,18 @@ def lay_out(book: Book, workings: Page) -> None:
     )
 
 
-def _failure_rate(book: Book, workings: Page) -> None:
+def _failure_rate(book: TemplateBook) -> None:
     page = book.page("Failure rate", "How often does the machine fail?")
     page.example("it failed 7 times in 50 weeks. Similar machines led you to expect 2 in 10 weeks.")
     page.heading("Your numbers")
     unit = page.input("Unit of time", "week", None, name="TimeUnit")
     page.require(xl.ISTEXT(unit), '"Unit of time" must be a word, such as hour or week.')
-    failures = ask_count(page, ("Failures", 7, "Failures"))
+    failures = page.ask_count("Failures", 7, "Failures")
     exposure = page.input("Time observed", 50, POSITIVE, name="Exposure")
     prior_shape = page.input("Prior: failures you expected", 2, SHAPE, name="PriorFailures")
     prior_rate = page.input("Prior: in this much time", 10, POSITIVE, name="PriorExposure")
     ahead = page.input("Time to look ahead", 4, NON_NEGATIVE, name="TimeAhead")
-    level = ask_level(page, "Level")
+    level = page.ask_percent("Probability inside the interval", 0.95, "Level")
 
     page.heading("Results")
     updated = fn.GAMMA_UPDATE(prior_shape, prior_rate, failures, exposure)
@@ -61,48 +58,41 @@ def _failure_rate(book: Book, workings: Page) -> None:
     lower = page.result("Interval: from", ends[0], ANY_SIZE, name="RateLower")
     upper = page.result("Interval: to", ends[1], ANY_SIZE, name="RateUpper")
     survival = xl.EXP(shape * xl.LN(rate / (rate + ahead)))  # in Calc, ^ cannot underflow to 0
-    no_failure = page.result(
-        "Chance of no failure in the time ahead", survival, PERCENT, name="NoFailure"
-    )
+    page.result("Chance of no failure in the time ahead", survival, PERCENT, name="NoFailure")
 
     low, high = plot_range(mean, xl.SQRT(shape) / rate)
-    curves = DensityChart(
-        workings, "The data sharpen the failure rate", [(xl.MAX(0, low), high)], is_rate=False
-    )
-    curves.add("Prior", _gamma_cdf(prior_shape, prior_rate), GREY, dashed=True)
+    title = "The data sharpen the failure rate"
+    curves = DensityChart(page, title, (xl.MAX(0, low), high), bounds=(0, None))
+    curves.add_prior("Prior", _gamma_cdf(prior_shape, prior_rate))
     posterior = curves.add("Posterior", _gamma_cdf(shape, rate))
     curves.shade("Interval", posterior, xl.AND(curves.x >= lower, curves.x <= upper))
-    page.chart_beside(curves.chart("Failures per unit of time", "Curves of the failure rate."))
+    page.chart_beside(curves.chart("Failures per unit of time"))
 
-    answer = sentence("Expect {rate} failures per {unit}.", rate=number(mean), unit=unit)
-    page.headline(answer, name="Answer")
-    page.finding(_interval_sentence(level, lower, upper))
-    page.finding(
-        sentence("The chance of no failure in the time ahead is {p}.", p=percent(no_failure))
-    )
+    page.answer("Answer", "Expect {FailureRate} failures per {TimeUnit}.")
+    _say_interval(page, level, lower, upper)
+    page.remark("The chance of no failure in the time ahead is {NoFailure}.")
 
 
-def _mean(book: Book, workings: Page) -> None:
+def _mean(book: TemplateBook) -> None:
     page = book.page("Mean", "What is the true mean?")
     page.example("16 students average 175 cm in height. You expected 170, give or take 4.")
     page.heading("Your numbers")
     sample_mean = page.input("Mean of the sample", 175, REAL, name="SampleMean")
-    size = ask_count(page, ("Size of the sample", 16, "SampleSize"), AT_LEAST_ONE)
+    size = page.ask_count("Size of the sample", 16, "SampleSize", AT_LEAST_ONE)
     spread = page.input("Standard deviation of one measurement", 8, POSITIVE, name="DataSd")
-    source = page.input(
-        "That standard deviation is", "estimated", Choice(("estimated", "known")), name="SdIs"
-    )
+    sources = Choice(("estimated", "known"))
+    source = page.input("That standard deviation is", "estimated", sources, name="SdIs")
     is_known = source.equals("known")
-    page.require(
-        xl.OR(is_known, size > 1), "To estimate a standard deviation takes a sample of 2 or more."
-    )
+    advice = "To estimate a standard deviation takes a sample of 2 or more."
+    page.require(xl.OR(is_known, size > 1), advice)
     prior_mean = page.input("Prior: the mean you expected", 170, REAL, name="PriorMean")
     prior_sd = page.input("Prior: give or take (standard deviation)", 4, POSITIVE, name="PriorSd")
-    level = ask_level(page, "MeanLevel")
+    level = page.ask_percent("Probability inside the interval", 0.95, "MeanLevel")
 
     page.heading("Results")
     updated = fn.NORMAL_UPDATE(prior_mean, prior_sd, sample_mean, spread, size)
     mean = page.result("Best estimate of the true mean", updated["mean"], name="TrueMean")
+    workings = page.workings
     workings.heading("The true mean")
     error = workings.working("Standard error of the sample", spread / xl.SQRT(size), ANY_SIZE)
     known_sd = workings.working("Of the answer, for a known sd", updated["sd"], ANY_SIZE)
@@ -125,33 +115,26 @@ def _mean(book: Book, workings: Page) -> None:
 
         return below
 
-    ranges = [plot_range(mean, sd), plot_range(sample_mean, error), (lower, upper)]
-    curves = DensityChart(
-        workings, "The answer lies between prior and sample", ranges, None, is_rate=False
-    )
-    curves.add("Prior", _normal_cdf(prior_mean, prior_sd), GREY, dashed=True)
+    title = "The answer lies between prior and sample"
+    ranges = plot_range(mean, sd), plot_range(sample_mean, error), (lower, upper)
+    curves = DensityChart(page, title, *ranges, bounds=(None, None))
+    curves.add_prior("Prior", _normal_cdf(prior_mean, prior_sd))
     posterior = curves.add("Posterior", cdf(mean, sd))
     curves.add("Sample", cdf(sample_mean, error), ORANGE, dashed=True)
     curves.shade("Interval", posterior, xl.AND(curves.x >= lower, curves.x <= upper))
-    page.chart_beside(curves.chart("Mean", "Curves of the prior, the sample and the posterior."))
+    page.chart_beside(curves.chart("Mean"))
 
-    page.headline(
-        sentence("The true mean is about {mean}.", mean=to_precision(mean, sd)), name="MeanAnswer"
-    )
-    page.finding(_interval_sentence(level, lower, upper))
-    weights = sentence(
-        "The sample carries {p} of the weight, and the prior the rest.", p=percent(share)
-    )
-    conflict = (
-        "But the sample is far from your prior, so this compromise may fit neither: check both."
-    )
-    page.finding(xl.IF(surprise > LARGEST_SURPRISE, conflict, weights))
+    page.answer("MeanAnswer", "The true mean is about {mean}.", mean=to_precision(mean, sd))
+    _say_interval(page, level, lower, upper)
+    weights = "The sample carries " & percent(share) & " of the weight, and the prior the rest."
+    clash = "But the sample is far from your prior, so this compromise may fit neither: check both."
+    page.finding(xl.IF(surprise > LARGEST_SURPRISE, clash, weights))
 
 
-def _interval_sentence(level: Expr, lower: Expr, upper: Expr) -> Expr:
+def _say_interval(page: Form, level: Expr, lower: Expr, upper: Expr) -> None:
     low, high = (to_precision(end, (upper - lower) / 2) for end in (lower, upper))
     wording = "With {level} probability it lies between {low} and {high}."
-    return sentence(wording, level=typed_percent(level), low=low, high=high)
+    page.remark(wording, level=typed_percent(level), low=low, high=high)
 
 
 def _gamma_cdf(shape: Expr, rate: Expr) -> Cdf:
@@ -162,6 +145,3 @@ def _gamma_cdf(shape: Expr, rate: Expr) -> Cdf:
 
 def _normal_cdf(mean: Expr, sd: Expr) -> Cdf:
     return lambda x: xl.NORM_DIST(x, mean, sd, True)
-
-
-TEMPLATE = Template("rates-and-means", "How often does it happen, or what is the mean?", lay_out)

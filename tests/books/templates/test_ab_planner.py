@@ -7,26 +7,15 @@ import pytest
 from scipy import optimize, stats
 
 import bayes_xl
-from bayes_xl.books.templates import TEMPLATES
-from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.formulas.portable import NEEDS_ADDIN
 from bayes_xl.functions import call
 from bayes_xl.metrics.statistics import MeanStatistics, RateStatistics
 from tests import gnumeric
 from tests.simulation import judge
-from tests.templates import built, named, opened, saved
+from tests.templates import built, named, opened, saved, typed_in
 
 TESTS = 4000  # simulated for each plan, which gives a power to within about 0.013
-
-
-def planned(**inputs):
-    """The named cells' values after typing these inputs."""
-    book = TEMPLATES["ab-planner"].book(Dialect.VALUES)
-    assert book.names  # which completes the pages, and works nothing out yet
-    cells = {c.name: c for page in book.pages for row in page.rows for c in row.cells if c.name}
-    for name, value in inputs.items():
-        cells[name].content = value
-    return lambda name: book.value(cells[name])
+planned = partial(typed_in, "ab-planner")
 
 
 def bar(arms):
@@ -68,6 +57,22 @@ def test_a_test_of_a_rate_at_the_planned_size_has_that_power(rate, lift, arms, p
 @pytest.mark.parametrize(("rate", "lift"), [(0.3, 1), (0.01, 4), (0.05, -0.9), (0.5, 0.9)])
 def test_with_few_successes_the_plan_is_rough_but_not_much_too_small(rate, lift, early):
     assert 0.75 < planned(Baseline=rate, Lift=lift, StopEarly=early)("ExactPower") < 0.95
+
+
+@pytest.mark.parametrize(
+    ("rate", "lift", "early"), [(0.5, 0.9, "no"), (0.9, -0.5, "no"), (0.3, 1, "yes")]
+)
+def test_the_exact_power_of_a_small_test_is_that_of_the_whole_rule(rate, lift, early):
+    """The rule judges every pair of counts, and each is weighed by its binomial probability."""
+    plan = planned(Baseline=rate, Lift=lift, StopEarly=early)
+    size = int(plan("SubjectsPerArm"))
+    pairs = np.indices((size + 1, size + 1)).reshape(2, -1).T
+    found = has_verdict(RateStatistics(pairs.ravel(), np.full(pairs.size, size)), lift, 2, early)
+    chances = stats.binom.pmf(pairs, size, [rate, rate * (1 + lift)]).prod(axis=1)
+    # A running test's bar varies a little with its counts.
+    assert plan("ExactPower") == pytest.approx(
+        chances @ found, abs=0.01 if early == "yes" else 1e-9
+    )
 
 
 def test_daily_looks_reach_a_verdict_at_least_as_often_as_planned():

@@ -219,7 +219,8 @@ def test_means_and_events_follow_with_the_add_in(calc_with_addin, bare, path):
         assert book.get("MeanDecision") == "Too few trials"
         type_in(book, {"MeanNonZero2": 59_870, "MeanValue1": -3})
         assert "Choose “Free delivery”" in book.get("MeanAnswer")
-        assert book.get("Means!A6") == "“Free delivery” has 2.50 against -3.00 for “Control”."
+        effect = "“Free delivery” is estimated at 2.50, against -3.00 for “Control”."
+        assert book.get("Means!A6") == effect
     normal = stats.norm.cdf(0.1 / np.sqrt(15**2 / 60_120 + 16.2**2 / 59_870))
     assert mean[1]["P(beats control)"] == pytest.approx(normal, abs=1e-5)
     assert event[1]["P(best)"] == pytest.approx(stats.beta.cdf(4050 / 8150, 40.5, 96.5))

@@ -123,7 +123,8 @@ EXAMPLES = {
     },
     "ab-planner": {
         "Answer": "To find a lift of 10% with 80% power, run 22 days: 53,211 subjects in each arm.",
-        "ExactPower": published(0.8, 3),
+        # The Normal approximation, less the continuity correction of 1 / sqrt(all trials).
+        "ExactPower": published(stats.norm.cdf(stats.norm.ppf(0.8) - 106_426**-0.5), 3),
     },
     "ab-test": {
         "Answer": "Choose “Shorter form”: it has the highest rate.",

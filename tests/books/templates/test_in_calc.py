@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from math import sqrt
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -108,13 +109,13 @@ EDITS = [
         {
             "PollAnswer": "There is a less than 0.001% probability "
             "that the candidate has more than 60%.",
-            "GroupAnswer": "With 95% probability, 0 of the 100 would say yes.",
+            "GroupAnswer": "With at least 95% probability, 0 of the 100 would say yes.",
         },
     ),
     (
         "quality-control",
         {"PlanPriorBeta": 1000},
-        {"SampleAnswer": "Your prior alone makes you that sure, before any inspection."},
+        {"SampleAnswer": "Your prior alone makes you 95% sure of a defect rate under 1%."},
     ),
     (
         "quality-control",
@@ -460,15 +461,16 @@ def test_a_small_negative_result_keeps_its_sign(with_addin):
         assert book.text("MEAN_INTERVAL_result") == "-0.00005"
 
 
-@pytest.mark.parametrize("successes", [2, 4998])
-def test_the_bars_are_exact_for_a_rare_success_or_failure(successes, without_addin):
+@pytest.mark.parametrize("successes", [2, 2500, 4998])
+def test_the_bars_of_future_successes_are_exact(successes, without_addin):
     inputs = {"Successes": successes, "Trials": 5000, "FutureTrials": 3000}
     with without_addin("proportion", inputs) as book:
         rows = book.rows("Workings")
-    top = next(place for place, row in enumerate(rows) if "At most that" in row)
-    _, counts, _, chances, *_ = zip(*rows[top + 1 : top + 22], strict=True)
-    expected = stats.betabinom.pmf(counts, 3000, 1 + successes, 5001 - successes)
-    assert chances == pytest.approx(expected, abs=1e-9)
+    top = next(place for place, row in enumerate(rows) if row[0] == "From")
+    first, last, _, chances, *_ = map(np.array, zip(*rows[top + 1 : top + 22], strict=True))
+    below = stats.betabinom(3000, 1 + successes, 5001 - successes).cdf
+    assert chances == pytest.approx(below(last) - below(first - 1), abs=1e-9)
+    assert sum(chances) > 0.99
 
 
 def test_the_examples_story_goes_with_its_numbers(calc, tmp_path):
