@@ -20,6 +20,7 @@ from bayes_xl.formulas.expressions import Dialect
 from bayes_xl.metrics import decision as rule
 from bayes_xl.metrics.mean import RANKED_MEAN, fit_variation
 from bayes_xl.metrics.statistics import EventStatistics, RateStatistics
+from bayes_xl.metrics.strata import stacked
 from tests.simulation import (
     clear_verdicts,
     events,
@@ -69,6 +70,18 @@ DAILY = {
     "2% buy, lognormal 1": (revenue(0.02, lognormal(1)), 400, 0.486),
     "all buy, lognormal 2": (revenue(1, lognormal(2)), 5, None),
 }
+# Each has the size at the last look: 200,000 successes or events, or 500,000 subjects.
+CONSTANT = {
+    "rate 5%": (rate(0.05), 4_000_000),
+    "events": (events(0.01), 20_000_000),
+    "Normal, sd 3 times the mean": (normal(10, 30), 500_000),
+}
+READINGS = {
+    "95%": ((1, 1), 0.95),
+    "95%, 90/10": ((9, 1), 0.95),
+    "80%": ((1, 1), 0.8),
+    "99%": ((1, 1), 0.99),
+}
 # The challenger's share in each of four periods, and what the true rate is multiplied by.
 RAMPS = {
     "10% to 50%": [0.1, 0.2, 0.35, 0.5],
@@ -107,6 +120,26 @@ def first_verdicts(name, design, tests, lift=0, is_running=True):
         if not running.size:
             break
     return days
+
+
+def ever_a_verdict(name, sizes, level, tests):
+    """Whether identical arms get a running verdict at any of 2,000 looks.
+
+    The looks are evenly spaced in the logarithm of the size, up to the largest in CONSTANT.
+    """
+    (population, most), rng = CONSTANT[name], seeded(name, sizes, level)
+    totals = np.geomspace(most / 1e5, most, 2000) // sum(sizes)
+    steps = np.diff(np.unique(totals.clip(2)), prepend=0).astype(int)
+    found, so_far = np.zeros(tests, bool), None
+    for batch in np.array_split(steps, 20):  # judged together, which is quicker
+        looks = []
+        for step in batch:
+            more = population(rng, step * np.tile(sizes, tests))
+            looks.append(so_far := more if so_far is None else so_far + more)
+        still_open = stacked(looks)[np.tile(np.repeat(~found, 2), len(batch))]
+        verdicts = clear_verdicts(still_open, is_running=True, level=level)
+        found[~found] = (verdicts != "").reshape(len(batch), -1).any(axis=0)
+    return found
 
 
 def fixed_power(name, tests):
@@ -197,25 +230,32 @@ def coverage(groups, worth, tests):
 
 @cache
 def ranking_coverage(amounts, tests):
-    """Whether the 95% interval of each of RANKED_SIZES holds the truth: Student's t, and ours.
+    """For each of RANKED_SIZES: how often the 95% intervals of Student's t and of a ranking hold
+    the truth, and the median ratio of their widths.
 
-    Each table has four rows of each size, whose true means differ. NaN is a row with no estimate.
+    A table has four rows of each size, whose true means differ, and any others that RANKED names.
     """
-    (population, mean), rng = RANKED[amounts], seeded(amounts)
-    sizes, held = np.repeat(RANKED_SIZES, 4), []
+    (population, mean, *others), rng = RANKED[amounts], seeded(amounts)
+    sizes, found = np.repeat(RANKED_SIZES, 4), []
     for _ in range(tests):
         rows, scale = population(rng, sizes), rng.lognormal(0, 0.2, len(sizes))
-        rows = replace(
-            rows, mean=rows.mean * scale, squared_deviations=rows.squared_deviations * scale**2
+        squares = rows.squared_deviations * scale**2
+        rows, truth = (
+            replace(rows, mean=rows.mean * scale, squared_deviations=squares),
+            mean * scale,
         )
+        prior = fit_variation(stacked([rows, *(other(rng, 10 * sizes) for other in others)]))
         sheet = Book("", Dialect.VALUES).listing("Rows", len(sizes))
         columns = [sheet.add("", values) for values in RANKED_MEAN.columns(rows)]
-        posterior = RANKED_MEAN.posterior(fit_variation(rows).parameters, columns)
-        ours = [sheet.add("", end).values for end in RANKED_MEAN.interval(posterior, 0.95)]
-        plain = rows.mean + np.outer([-1, 1], stats.t.ppf(0.975, sizes - 1) * rows.sd / sizes**0.5)
-        holds = [(lower < mean * scale) & (mean * scale < upper) for lower, upper in (plain, ours)]
-        held.append(np.where(rows.sd > 1e-6, holds, np.nan))
-    return np.nanmean(np.reshape(held, (tests, 2, -1, 4)), axis=(0, 3))
+        ends = RANKED_MEAN.interval(RANKED_MEAN.posterior(prior.parameters, columns), 0.95)
+        lower, upper = (sheet.add("", end).values for end in ends)
+        half = (
+            stats.t.ppf(0.975, sizes - 1) * np.where(rows.sd > 1e-6, rows.sd, np.nan) / sizes**0.5
+        )
+        holds = np.abs(rows.mean - truth) < half, (lower < truth) & (truth < upper)
+        found.append(np.where(half > 0, [*holds, (upper - lower) / (2 * half)], np.nan))
+    plain, ours, ratio = np.reshape(found, (tests, 3, -1, 4)).swapaxes(0, 1)
+    return np.nanmean(plain, (0, 2)), np.nanmean(ours, (0, 2)), np.nanmedian(ratio, (0, 2))
 
 
 def share(outcomes, decimals=1):
@@ -272,19 +312,26 @@ def _cost(amounts, lift):
 
 
 def _ranked(amounts, size):
-    plain, ours = ranking_coverage(amounts, 1000)[:, RANKED_SIZES.index(size)]
-    return f"{100 * plain:.0f} → {100 * ours:.0f}"
+    plain, ours, ratio = np.array(ranking_coverage(amounts, 1000))[:, RANKED_SIZES.index(size)]
+    return f"{100 * plain:.0f} → {100 * ours:.0f} (×{ratio:.1f})"
 
 
-# Each has its true mean.
+def _amounts(sigma):
+    return revenue(1, lognormal(sigma)), np.exp(3 + sigma**2 / 2)
+
+
+# Each has its true mean, and any other population that fills most of the table.
 RANKED = {
+    "Normal, sd 5% of the mean": (normal(10, 0.5), 10),
     "Normal, sd 30% of the mean": (normal(10, 3), 10),
     "five-star ratings": (revenue(1, stars), 4.2),
-    "lognormal 0.5": (revenue(1, lognormal(0.5)), np.exp(3.125)),
-    "lognormal 1": (revenue(1, lognormal(1)), np.exp(3.5)),
-    "lognormal 2": (revenue(1, lognormal(2)), np.exp(5)),
+    "lognormal 0.5": _amounts(0.5),
+    "lognormal 1": _amounts(1),
+    "lognormal 2": _amounts(2),
     "5% buy, lognormal 1": (revenue(0.05, lognormal(1)), 0.05 * np.exp(3.5)),
     "Pareto 1.5": (revenue(1, pareto(1.5)), 60),
+    "lognormal 0.5, among rows of lognormal 1": (*_amounts(0.5), revenue(1, lognormal(1))),
+    "lognormal 1, among rows of lognormal 0.5": (*_amounts(1), revenue(1, lognormal(0.5))),
 }
 RANKED_SIZES = [3, 5, 10, 30, 100, 1000]
 AMOUNTS = {
@@ -315,6 +362,7 @@ TABLES = [
     ("skew", AMOUNTS, [2, 5, 10, 20, 50, 200], _skew),
     ("cost", AMOUNTS, [-0.6, -0.3, 0.3, 0.6], _cost),
     ("daily", DAILY, ["2 arms", "90/10", "10 arms", "2 arms, fixed bar"], _daily),
+    ("constant", CONSTANT, READINGS, lambda n, c: share(ever_a_verdict(n, *READINGS[c], 2000))),
     ("ramps", STRATIFIED, RAMPS, lambda n, ramp: share(on_a_ramp(*STRATIFIED[n], ramp, 5000))),
     (
         "groups",

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from bayes_xl.batch.studies import METRICS
 from bayes_xl.books.layout.book import Book
 from bayes_xl.books.reports.experiment import LIMITS
 from bayes_xl.books.reports.readout import Evidence, Readout
@@ -14,10 +13,12 @@ from bayes_xl.formulas.expressions import Dialect, PerRow, expr
 from bayes_xl.metrics.comparison import Comparison, Peers
 from bayes_xl.metrics.decision import BETTER, MISMATCH, WORSE
 from bayes_xl.metrics.events import EVENTS, JEFFREYS
+from bayes_xl.metrics.mean import MEAN
 from bayes_xl.metrics.rate import RATE
 from bayes_xl.metrics.statistics import EventStatistics, MeanStatistics, RateStatistics
 from bayes_xl.metrics.strata import SLIGHT, drift_biases, shares_differ, stacked, weighted
 
+METRICS = {RateStatistics: RATE, MeanStatistics: MEAN, EventStatistics: EVENTS}
 PRIORS = {RATE: (1, 1), EVENTS: JEFFREYS.parameters}
 
 
@@ -48,9 +49,16 @@ class Judged:
 
 
 def judge(
-    *metrics, arms=2, is_running=False, smallest_lift=0.01, groups=1, harmed=None, limits=None
+    *metrics,
+    arms=2,
+    is_running=False,
+    smallest_lift=0.01,
+    groups=1,
+    harmed=None,
+    limits=None,
+    level=0.95,
 ):
-    """Judge tests in which higher is better, at the 95% level.
+    """Judge tests in which higher is better.
 
     Args:
         metrics: the goal and the guardrails. Each is a Statistics with a row for each test and arm:
@@ -82,7 +90,7 @@ def judge(
             each.negligible = expr(0)
     harms = 0 if harmed is None else PerRow(harmed)
     readout = Readout(
-        evidence, add, expr(0.95), (arms - 1) * groups, is_running=is_running, groups_harmed=harms
+        evidence, add, expr(level), (arms - 1) * groups, is_running=is_running, groups_harmed=harms
     )
     return Judged(evidence[0], readout, arms)
 
@@ -155,7 +163,7 @@ def events(per_unit):
 def normal(mean, sd):
     def draw(rng, sizes, scale=1):
         means = rng.normal(mean * scale, sd / np.sqrt(sizes))
-        return MeanStatistics(sizes, means, sd**2 * rng.chisquare(sizes - 1), sizes)
+        return MeanStatistics(sizes, means, sd**2 * 2 * rng.standard_gamma((sizes - 1) / 2), sizes)
 
     return draw
 

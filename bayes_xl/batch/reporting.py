@@ -7,8 +7,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec
 
-from bayes_xl.batch.options import ReportOptions
-from bayes_xl.batch.settings import read_settings
+from bayes_xl.batch.options import ReportOptions, read_settings
 from bayes_xl.batch.studies import make_study, plan_studies, with_goal_first
 from bayes_xl.books.reports.workbook import write_report
 from bayes_xl.errors import UsageError

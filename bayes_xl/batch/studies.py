@@ -7,19 +7,17 @@ from itertools import compress
 
 from bayes_xl.batch.arms import in_order, some_of, with_arms
 from bayes_xl.batch.guesses import Control, choose_control, direction_from_name
-from bayes_xl.batch.options import ReportOptions
-from bayes_xl.batch.settings import fit_prior, read_prior, read_share, read_shares
+from bayes_xl.batch.options import ReportOptions, read_prior, read_share, read_shares
 from bayes_xl.books.reports.model import Endpoint, Settings, Study
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.functions.domains import SHAPE
 from bayes_xl.metrics.events import EVENTS, JEFFREYS
 from bayes_xl.metrics.mean import MEAN, RANKED_MEAN, REFERENCE, fit_variation
-from bayes_xl.metrics.rate import RATE
-from bayes_xl.metrics.statistics import EventStatistics, MeanStatistics, RateStatistics
+from bayes_xl.metrics.metric import Metric, Prior
+from bayes_xl.metrics.rate import RATE, fit_prior
+from bayes_xl.metrics.statistics import MeanStatistics, RateStatistics, Statistics
 from bayes_xl.tables import Dataset, Measure, same_text
 
-METRICS = {RateStatistics: RATE, MeanStatistics: MEAN, EventStatistics: EVENTS}
-FIXED_PRIORS = {MEAN: REFERENCE, EVENTS: JEFFREYS}
 MOST_METRICS = 50  # each has a sheet, and a term in the formulas of the decision
 MOST_NAMING_COLUMNS = 3
 LONGEST_TITLE = 80
@@ -109,12 +107,9 @@ def _endpoint(measure: Measure, lower_is_better: bool | None, options: ReportOpt
     if lower_is_better is None and options.arm is not None:
         lower_is_better = direction_from_name(measure, must_know=True)
     statistics = measure.statistics
-    metric = METRICS[type(statistics)]
+    metric, prior = _metric_and_prior(statistics, options)
     if not statistics.size.any():
         raise BayesError(f'"{measure.name}" has no {metric.unit} to report on.')
-    prior = FIXED_PRIORS.get(metric) or read_prior(options.prior) or fit_prior(statistics)
-    if isinstance(statistics, MeanStatistics) and options.arm is None:
-        metric, prior = RANKED_MEAN, fit_variation(statistics)
     # Arms are summed over the groups, so with them it is the total that must fit.
     counts = statistics.size if metric.counts_subjects else statistics.total
     most = counts.sum(dtype=float) if options.arm else counts.max()
@@ -124,6 +119,14 @@ def _endpoint(measure: Measure, lower_is_better: bool | None, options: ReportOpt
             f"a posterior's parameters must be {SHAPE.wording}."
         )
     return Endpoint(measure.name, measure.definition, metric, prior, lower_is_better, statistics)
+
+
+def _metric_and_prior(statistics: Statistics, options: ReportOptions) -> tuple[Metric, Prior]:
+    if isinstance(statistics, RateStatistics):
+        return RATE, read_prior(options.prior) or fit_prior(statistics)
+    if isinstance(statistics, MeanStatistics):
+        return (MEAN, REFERENCE) if options.arm else (RANKED_MEAN, fit_variation(statistics))
+    return EVENTS, JEFFREYS
 
 
 def _check_fit(endpoints: Sequence[Endpoint], options: ReportOptions, settings: Settings) -> None:

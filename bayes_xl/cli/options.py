@@ -35,4 +35,6 @@ class Command(_PlainHelp, TyperCommand):
         for option in given:
             if given.count(option) > 1 and not (option.multiple or option.metavar == ""):
                 raise UsageError(f"{option.opts[0]} is given more than once, but takes one value.")
+            if option.secondary_opts and {*option.opts, *option.secondary_opts} <= {*words}:
+                raise UsageError(f"Give {option.opts[0]} or {option.secondary_opts[0]}, not both.")
         return super().parse_args(context, words)

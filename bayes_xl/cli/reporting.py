@@ -6,7 +6,6 @@ from typing import Annotated, Any
 import typer
 
 from bayes_xl.cli.options import flag
-from bayes_xl.errors import UsageError
 
 _COUNTS = "Metrics in a table of counts or sums"
 _SUBJECTS = "Metrics in a table with a row for each subject"
@@ -65,11 +64,9 @@ def report(
     lower: Annotated[Texts, _option(_DECISION, "* Lower is better for this one.", "METRIC")] = None,
     higher: Annotated[Texts, _option(_DECISION, "* Higher is better for it.", "METRIC")] = None,
     lower_is_better: Annotated[
-        bool, _flag(_DECISION, "--lower-is-better", "For all other metrics.")
-    ] = False,
-    higher_is_better: Annotated[
-        bool, _flag(_DECISION, "--higher-is-better", "For all other metrics.")
-    ] = False,
+        bool | None,
+        _flag(_DECISION, "--lower-is-better/--higher-is-better", "For all other metrics."),
+    ] = None,
     shares: Annotated[
         Text, _option(_DECISION, "The planned split: 50,50 or control=90,B=10.", "LIST")
     ] = None,
@@ -112,15 +109,10 @@ def report(
     from bayes_xl.batch.parallel import head_start
     from bayes_xl.cli.progress import progress_bar
 
-    if lower_is_better and higher_is_better:
-        raise UsageError("Give --lower-is-better or --higher-is-better, not both.")
-    options: dict[str, Any] = context.params | {"lower_is_better": lower_is_better or None}
-    if options.pop("higher_is_better"):
-        options["lower_is_better"] = False
     for_worker = None if split_by is None else "bayes_xl.batch.splitting"
     with head_start(for_worker), progress_bar("Writing") as progress:
         from bayes_xl.batch import reporting  # only now, so that a worker loads it meanwhile
         from bayes_xl.cli.report_view import show
 
-        written = reporting.report(**options, progress=progress)
+        written = reporting.report(**context.params, progress=progress)
     show(written)

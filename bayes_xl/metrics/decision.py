@@ -15,7 +15,7 @@ WINNER, LEADS, BETTER_THAN_CONTROL, HARM = "Winner", "Leads", "Better than contr
 HARMED = "Yes"
 
 TYPICAL_LIFT = 0.2  # the running bar is lowest for lifts of about this size
-LARGEST_RATIO = 0.5  # of the variance of a lift to the square of the typical one
+EARLY_CAP = 3  # the lowest with which simulated tests, read after every event, keep their level
 MISMATCH = 0.001  # the p-value below which sizes do not fit their shares
 TIE_DIGITS = 6  # arms whose P(best) agree to this many decimals are tied
 
@@ -74,8 +74,9 @@ def running_z(level: Term, comparisons: Term, variance: Term) -> Expr:
     While the data are too few to show a typical lift, that z-score would be out of reach even for
     a large one. Capping it departs from the proof, and docs/error-rates.md measures the cost.
     """
-    r = xl.MIN(expr(variance) / expr(TYPICAL_LIFT) ** 2, LARGEST_RATIO)
-    return xl.SQRT((1 + r) * (2 * xl.LN(comparisons / (1 - expr(level))) + xl.LN(1 + 1 / r)))
+    log_ratio = xl.LN(comparisons / (1 - expr(level)))
+    r = xl.MIN(expr(variance) / expr(TYPICAL_LIFT) ** 2, EARLY_CAP / log_ratio)
+    return xl.SQRT((1 + r) * (2 * log_ratio + xl.LN(1 + 1 / r)))
 
 
 def prior_made_the_lead(beats: Expr, neutral_beats: Expr) -> Expr:

@@ -125,14 +125,14 @@ class RankedMean(Mean):
 
     A small row of skewed amounts often misses the rare values, so its own sd is too low. Its
     posterior is thus a two-piece t, whose median is the observed mean, and whose halves each have
-    a wider sd. docs/error-rates.md measures the coverage.
+    their own sd. The rule for those is a heuristic, whose coverage docs/error-rates.md measures.
     """
 
     method = (
-        f"{Mean.method} A small row often misses the rare values, so its SD is widened first. "
-        "With V the Prior variation (at most sqrt(2 Subjects)), it is sqrt(SD² + "
-        "2 (V × Observed)² / Subjects) below the mean, and 2 V² × Observed / sqrt(Subjects) more "
-        "than that above it."
+        f"{Mean.method} A small row often misses the rare values, so it borrows from the others. "
+        "With V the Prior variation (at most sqrt(2 Subjects)), its SD counts as at least "
+        "V × Observed × sqrt(10 / (10 + Subjects)). Above the mean, where amounts have their long "
+        "tail, 2 V² × Observed / sqrt(Subjects) is added to that. This rule was set by simulation."
     )
     assumption = "Within a row, the values are independent, and about as skewed as in the others."
     prior_inputs: ClassVar = {"Variation": NON_NEGATIVE}
@@ -151,9 +151,10 @@ class RankedMean(Mean):
     def _halves(self, posterior: Terms) -> tuple[Terms, Terms]:
         """The t posteriors below and above the mean, where amounts have their long tail."""
         mean, sd, size, variation = posterior
-        squared = xl.MIN(variation**2, 2 * size)  # or a mean near 0 could make it boundless
-        lower = xl.SQRT(sd**2 + 2 * squared * mean**2 / size)
-        upper = lower + 2 * squared * xl.ABS(mean) / xl.SQRT(size)
+        variation = xl.MIN(variation, xl.SQRT(2 * size))  # or a mean near 0 could make it boundless
+        usual_sd = variation * xl.ABS(mean)
+        lower = xl.MAX(sd, usual_sd * xl.SQRT(10 / (10 + size)))
+        upper = lower + 2 * variation * usual_sd / xl.SQRT(size)
         return (mean, lower, size), (mean, upper, size)
 
 

@@ -7,12 +7,15 @@ from typing import ClassVar
 import numpy as np
 
 from bayes_xl.cells.number_formats import FINE_PERCENT, TYPED_PERCENT
+from bayes_xl.core.priors.fit import NoFit
+from bayes_xl.core.priors.pool import pool
+from bayes_xl.errors import BayesError
 from bayes_xl.formulas.expressions import Expr, Term, fn, join, xl
 from bayes_xl.formulas.phrases import typed_percent
 from bayes_xl.functions.domains import PROBABILITY, SHAPE, WHOLE
 from bayes_xl.metrics.decision import FEWEST_TRIALS
-from bayes_xl.metrics.metric import MOST_DECIMALS, Metric, Noise, Terms
-from bayes_xl.metrics.statistics import Numbers
+from bayes_xl.metrics.metric import MOST_DECIMALS, Metric, Noise, Prior, Terms
+from bayes_xl.metrics.statistics import Numbers, RateStatistics
 
 TINY_RATE = 1e-4  # below it, FINE_PERCENT would show fewer than three digits
 
@@ -98,6 +101,20 @@ class Rate(Metric):
     def evidence(self, statistics: Terms) -> Expr:
         successes, trials = statistics
         return join(xl.FIXED(successes, 0), " of ", xl.FIXED(trials, 0))
+
+
+def fit_prior(counts: RateStatistics) -> Prior:
+    """What the rows together say of a new row's rate, as BETA_POOL gives it."""
+    with np.errstate(all="ignore"):
+        fitted = pool(counts.total.astype(float), counts.size.astype(float))
+    if isinstance(fitted, NoFit):
+        raise BayesError(f"--prior fit found no prior: {fitted.value}. Choose another --prior.")
+    alpha, beta = fitted
+    origin = (
+        f"The prior, Beta({alpha:.4g}, {beta:.4g}), was fitted to all the rows of the table "
+        "(a hierarchical model, or empirical Bayes). It is not fitted again when a count changes."
+    )
+    return Prior(fitted, origin, is_fitted=True)
 
 
 RATE = Rate()

@@ -84,6 +84,7 @@ def test_a_split_names_the_files_of_an_earlier_run(run):
     [
         ([], 1, "12"),
         (["--lower-is-better", "--higher-is-better"], 2, "not both"),
+        (["--cumulative", "--no-cumulative"], 2, "not both"),
         (["--trials", "a", "--trials", "b"], 2, "--trials is given more than once"),
         (["--level", "95"], 2, "use 95% or 0.95"),
     ],

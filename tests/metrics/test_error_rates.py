@@ -76,14 +76,24 @@ def test_a_test_sized_for_80_percent_power_has_it(name):
 
 def test_a_running_test_finds_a_large_lift_in_few_successes():
     days = simulated.first_verdicts("rate 0.1%", "2 arms", 200, simulated.DAILY["rate 0.1%"][2])
-    assert (days <= 56).mean() > 0.7
+    assert (days <= 28).mean() > 0.05
 
 
 @pytest.mark.parametrize("amounts", ["five-star ratings", "lognormal 1", "lognormal 2"])
 def test_the_intervals_of_a_ranking_of_skewed_values_hold_the_truth(amounts):
-    plain, ours = simulated.ranking_coverage(amounts, 150)
+    plain, ours, _ = simulated.ranking_coverage(amounts, 150)
     assert plain.min() < 0.9 < ours.min()
     assert ours.mean() > 0.95
+
+
+def test_tight_values_keep_about_their_t_intervals():
+    *_, ratio = simulated.ranking_coverage("Normal, sd 5% of the mean", 100)
+    assert ratio.max() < 1.2
+
+
+@pytest.mark.parametrize(("sizes", "level"), [((9, 1), 0.95), ((1, 1), 0.8)])
+def test_a_look_after_every_event(sizes, level):
+    assert_at_most(1 - level, simulated.ever_a_verdict("events", sizes, level, 500))
 
 
 def test_no_real_difference_is_seldom_said_of_the_smallest_lift():

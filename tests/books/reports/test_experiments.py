@@ -44,7 +44,10 @@ def daily(*days):
 
 
 def running_bar(*posteriors, comparisons=1):
-    r = min(0.5, sum((each.std() / each.mean()) ** 2 for each in posteriors) / 0.2**2)
+    r = min(
+        3 / math.log(comparisons / 0.05),
+        sum((each.std() / each.mean()) ** 2 for each in posteriors) / 0.2**2,
+    )
     return stats.norm.cdf(
         math.sqrt((1 + r) * (2 * math.log(comparisons / 0.05) + math.log1p(1 / r)))
     )
