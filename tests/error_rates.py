@@ -362,7 +362,7 @@ TABLES = [
     ("skew", AMOUNTS, [2, 5, 10, 20, 50, 200], _skew),
     ("cost", AMOUNTS, [-0.6, -0.3, 0.3, 0.6], _cost),
     ("daily", DAILY, ["2 arms", "90/10", "10 arms", "2 arms, fixed bar"], _daily),
-    ("constant", CONSTANT, READINGS, lambda n, c: share(ever_a_verdict(n, *READINGS[c], 2000))),
+    ("constant", CONSTANT, READINGS, lambda n, c: share(ever_a_verdict(n, *READINGS[c], 4000))),
     ("ramps", STRATIFIED, RAMPS, lambda n, ramp: share(on_a_ramp(*STRATIFIED[n], ramp, 5000))),
     (
         "groups",

@@ -15,7 +15,7 @@ WINNER, LEADS, BETTER_THAN_CONTROL, HARM = "Winner", "Leads", "Better than contr
 HARMED = "Yes"
 
 TYPICAL_LIFT = 0.2  # the running bar is lowest for lifts of about this size
-EARLY_CAP = 3  # the lowest with which simulated tests, read after every event, keep their level
+EARLY_CAP = 3  # with it, simulated tests that are read after every event just keep their level
 MISMATCH = 0.001  # the p-value below which sizes do not fit their shares
 TIE_DIGITS = 6  # arms whose P(best) agree to this many decimals are tied
 
