@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from importlib import import_module
+from types import ModuleType
 from typing import Annotated
 
 import typer
 
 from bayes_xl.errors import BayesError
-from bayes_xl.hosts.installation import FAULT, OK, Finding, Installer
+from bayes_xl.hosts.installation import Note
 
 EXCEL_ELSEWHERE = "Excel on a Mac or the web uses xlwings Lite instead: see docs/lite.md."
 
@@ -41,12 +42,12 @@ def doctor(host: HostArgument = None) -> None:
     _for_each(host, lambda installer: installer.diagnose())
 
 
-def _installers() -> dict[Host, Installer]:
+def _installers() -> dict[Host, ModuleType]:
     hosts = list(Host) if sys.platform == "win32" else [Host.CALC]
     return {host: import_module(f"bayes_xl.hosts.{host}.installer") for host in hosts}
 
 
-def _choose(host: Host | None) -> list[Installer]:
+def _choose(host: Host | None) -> list[ModuleType]:
     """The host that is named, or else each one that is present or that has our add-in."""
     installers = _installers()
     if host in installers:
@@ -58,34 +59,32 @@ def _choose(host: Host | None) -> list[Installer]:
     raise BayesError(f"Found neither Excel for Windows nor LibreOffice. {EXCEL_ELSEWHERE}")
 
 
-def _for_each(host: Host | None, job: Callable[[Installer], Iterable[Finding]]) -> None:
+def _for_each(host: Host | None, job: Callable[[ModuleType], Iterable[str]]) -> None:
     """Do a job and print its findings. One host's fault does not stop the next."""
     failed = []
     for installer in _choose(host):
         print(installer.TITLE, flush=True)
         try:
-            statuses = [_show(finding) for finding in job(installer)]
+            for finding in job(installer):
+                _show("note" if isinstance(finding, Note) else "ok", finding)
         except (BayesError, OSError) as error:
-            statuses = [_show(Finding(FAULT, str(error)))]
-        if FAULT in statuses:
+            _show("FAULT", str(error))
             failed.append(installer.TITLE)
     if failed:
         raise BayesError(f"Mend the fault shown for {' and '.join(failed)}.")
 
 
-def _install(installer: Installer) -> Iterable[Finding]:
+def _install(installer: ModuleType) -> Iterable[str]:
     installer.install()
-    return installer.diagnose()
+    yield from installer.diagnose()
 
 
-def _uninstall(installer: Installer) -> Iterable[Finding]:
+def _uninstall(installer: ModuleType) -> Iterable[str]:
     if not installer.is_installed():
-        return [Finding(OK, "Nothing was installed.")]
+        return ["Nothing was installed."]
     installer.uninstall()
-    return [Finding(OK, "Removed.")]
+    return ["Removed."]
 
 
-def _show(finding: Finding) -> str:
-    cure = f"\n{'':8}{finding.cure}" if finding.cure else ""
-    print(f"  {finding.status:<6}{finding.text}{cure}", flush=True)
-    return finding.status
+def _show(status: str, text: str) -> None:
+    print(f"  {status:<6}{text}".replace("\n", "\n" + " " * 8), flush=True)

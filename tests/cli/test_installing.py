@@ -7,7 +7,7 @@ import pytest
 from bayes_xl.cli import installing
 from bayes_xl.cli.installing import Host, doctor, install
 from bayes_xl.errors import BayesError
-from bayes_xl.hosts.installation import FAULT, NOTE, OK, Finding, check_answer
+from bayes_xl.hosts.installation import Note, check_answer
 
 
 def host(title, *findings, present=True, install=lambda: None):
@@ -25,7 +25,7 @@ def refuse():
 
 
 def test_a_fault_in_one_host_does_not_stop_the_next(monkeypatch, capsys):
-    hosts = {"excel": host("Excel", install=refuse), "calc": host("Calc", Finding(OK, "It works."))}
+    hosts = {"excel": host("Excel", install=refuse), "calc": host("Calc", "It works.")}
     monkeypatch.setattr(installing, "_installers", lambda: hosts)
     with pytest.raises(BayesError, match=r"shown for Excel\.$"):
         install()
@@ -35,7 +35,7 @@ def test_a_fault_in_one_host_does_not_stop_the_next(monkeypatch, capsys):
 def test_an_absent_host_is_passed_over_and_a_note_is_no_failure(monkeypatch, capsys):
     hosts = {
         "excel": host("Excel", present=False),
-        "calc": host("Calc", Finding(NOTE, "Old.", "Update.")),
+        "calc": host("Calc", Note("Old.\nUpdate.")),
     }
     monkeypatch.setattr(installing, "_installers", lambda: hosts)
     doctor()
@@ -53,4 +53,5 @@ def test_no_host_to_install_into(monkeypatch, named, message):
 
 @pytest.mark.parametrize("answer", [0.98936, 0.0, "#NAME?", None])
 def test_the_self_test_takes_only_the_right_answer(answer):
-    assert check_answer(answer, "a host", "").status == FAULT
+    with pytest.raises(BayesError, match=r"through a host, not 0\.98936"):
+        check_answer(answer, "a host", "")

@@ -11,16 +11,7 @@ from xml.etree import ElementTree
 
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.calc import extension, office
-from bayes_xl.hosts.installation import (
-    FAULT,
-    NOTE,
-    OK,
-    TEST_ARGUMENTS,
-    TEST_FUNCTION,
-    Finding,
-    check_answer,
-    check_import,
-)
+from bayes_xl.hosts.installation import TEST_CALL, Note, check_answer, check_import
 
 TITLE = "LibreOffice Calc"
 INSTALL = "Run: bayes-xl install calc"
@@ -28,7 +19,7 @@ READS_XLSX_FROM = (25, 2)
 
 # The self-test is an OpenDocument sheet: an older Calc finds no add-in's functions in an .xlsx.
 ODF = "urn:oasis:names:tc:opendocument:xmlns"
-FORMULA = f"{extension.SERVICE.upper()}.{TEST_FUNCTION}({';'.join(map(str, TEST_ARGUMENTS))})"
+FORMULA = "{}.{}({};{};{})".format(extension.SERVICE.upper(), *TEST_CALL)
 SHEET = f"""<?xml version="1.0" encoding="UTF-8"?>
 <office:document xmlns:office="{ODF}:office:1.0" xmlns:table="{ODF}:table:1.0"
  xmlns:of="{ODF}:of:1.2" office:version="1.2"
@@ -43,12 +34,11 @@ def is_present() -> bool:
 
 
 def is_installed() -> bool:
-    return is_present() and _listing() is not None
+    return is_present() and _unopkg("list", extension.IDENTIFIER).returncode == 0
 
 
 def install() -> None:
-    if problem := _python_support_fault():
-        raise BayesError(f"{problem.text} {problem.cure}")
+    _check_python_support()
     with TemporaryDirectory() as folder:
         oxt = extension.write_extension(Path(folder), extension.extension_files())
         _change("add", "--force", oxt)
@@ -58,22 +48,18 @@ def uninstall() -> None:
     _change("remove", extension.IDENTIFIER)
 
 
-def diagnose() -> Iterator[Finding]:
+def diagnose() -> Iterator[str]:
     yield _check_version()
-    if problem := _python_support_fault() or _extension_fault() or check_import(extension.WORKER):
-        yield problem
-        return
-    owner = (
-        "all users (root can install no other way)" if office.repository_options() else "this user"
-    )
-    yield Finding(OK, f"The extension is installed for {owner}, and runs {sys.executable}.")
+    _check_python_support()
+    yield _check_extension()
     cure = "Calc loads an extension as it starts. Close LibreOffice, then run: bayes-xl doctor"
     yield check_answer(_self_test(), "Calc", cure)
-    if _is_venv_active():
-        yield Finding(
-            NOTE,
-            "This terminal's virtual environment would break LibreOffice's own Python.",
-            "Start LibreOffice from the menu, or from another terminal.",
+    # On Linux, LibreOffice's Python takes its packages from the first python3 on the PATH.
+    python = shutil.which("python3") if sys.platform == "linux" else None
+    if python and (Path(python).parents[1] / "pyvenv.cfg").exists():
+        yield Note(
+            "This terminal's virtual environment would break LibreOffice's own Python.\n"
+            "Start LibreOffice from the menu, or from another terminal."
         )
 
 
@@ -88,51 +74,37 @@ def _change(command: str, *arguments: str | Path) -> None:
         raise BayesError(f"Close LibreOffice, if it is open, and try again. It said: {said}")
 
 
-def _listing() -> str | None:
-    """What LibreOffice says of our extension, or None if it does not have it."""
-    listed = _unopkg("list", extension.IDENTIFIER)
-    return None if listed.returncode else listed.stdout
-
-
-def _check_version() -> Finding:
+def _check_version() -> str:
     said = office.run("soffice", "--version").stdout
     version = re.search(r"(\d+)\.(\d+)\.\d", said)
     if version is None:
-        return Finding(FAULT, f"LibreOffice does not start. {said.strip()}", "Install it again.")
+        raise BayesError(f"LibreOffice does not start. {said.strip()}\nInstall it again.")
     found = f"LibreOffice {version[1]}.{version[2]} is in {office.find_programs()}."
     if (int(version[1]), int(version[2])) >= READS_XLSX_FROM:
-        return Finding(OK, found)
-    return Finding(
-        NOTE,
-        f"{found} Typed formulas work, but those in an .xlsx file may show #NAME?.",
-        "Update to LibreOffice {}.{} or later.".format(*READS_XLSX_FROM),
-    )
+        return found
+    cure = "Update to LibreOffice {}.{} or later.".format(*READS_XLSX_FROM)
+    return Note(f"{found} Typed formulas work, but those in an .xlsx file may show #NAME?.\n{cure}")
 
 
-def _python_support_fault() -> Finding | None:
+def _check_python_support() -> None:
     """Linux distributions package this part separately."""
-    if sys.platform != "linux" or office.program("pythonloader.py").exists():
-        return None
-    return Finding(
-        FAULT,
-        "LibreOffice lacks its support for Python.",
-        "Install the package python3-uno (Debian, Ubuntu) or libreoffice-pyuno (Fedora, SUSE).",
-    )
+    if sys.platform == "linux" and not office.program("pythonloader.py").exists():
+        raise BayesError(
+            "LibreOffice lacks its support for Python.\n"
+            "Install the package python3-uno (Debian, Ubuntu) or libreoffice-pyuno (Fedora, SUSE)."
+        )
 
 
-def _is_venv_active() -> bool:
-    """On Linux, LibreOffice's Python takes its packages from the first python3 on the PATH."""
-    python = shutil.which("python3") if sys.platform == "linux" else None
-    return python is not None and (Path(python).parents[1] / "pyvenv.cfg").exists()
-
-
-def _extension_fault() -> Finding | None:
-    listing = _listing()
-    if listing is None:
-        return Finding(FAULT, "The extension is not installed.", INSTALL)
-    if extension.version_of(extension.extension_files()) not in listing.split():
-        return Finding(FAULT, "The extension is from another version, or another Python.", INSTALL)
-    return None
+def _check_extension() -> str:
+    listed = _unopkg("list", extension.IDENTIFIER)
+    if listed.returncode:
+        raise BayesError(f"The extension is not installed.\n{INSTALL}")
+    if extension.version_of(extension.extension_files()) not in listed.stdout.split():
+        raise BayesError(f"The extension is from another version, or another Python.\n{INSTALL}")
+    check_import(extension.WORKER)
+    is_shared = office.repository_options()
+    who = "all users (root can install no other way)" if is_shared else "this user"
+    return f"The extension is installed for {who}, and runs {sys.executable}."
 
 
 def _self_test() -> float | str:

@@ -11,17 +11,7 @@ from pathlib import Path
 from bayes_xl.errors import BayesError
 from bayes_xl.files.writing import whole_file
 from bayes_xl.hosts.excel import registry, server
-from bayes_xl.hosts.installation import (
-    FAULT,
-    NOTE,
-    OK,
-    TEST_ARGUMENTS,
-    TEST_FUNCTION,
-    XLAM,
-    Finding,
-    check_answer,
-    check_import,
-)
+from bayes_xl.hosts.installation import TEST_CALL, XLAM, Note, check_answer, check_import
 
 assert sys.platform == "win32"
 
@@ -45,16 +35,14 @@ def is_installed() -> bool:
 
 
 def install() -> None:
-    if problem := _python_fault():
-        raise BayesError(f"{problem.text} {problem.cure}")
+    _check_python()
     originals = _originals()
     DLL_FOLDER.mkdir(exist_ok=True)
     settings = _settings()
     # What is right already is left alone, so that installing again works while Excel is open.
     for copy, original in originals.items():
         if not _is_copy(copy, original):
-            with _needing_excel_closed(copy):
-                copy.unlink(missing_ok=True)
+            _remove(copy)
             with whole_file(copy) as draft:
                 draft.write_bytes(original.read_bytes())
     registry.save_settings(settings)
@@ -62,22 +50,19 @@ def install() -> None:
 
 def uninstall() -> None:
     for path in OUR_FILES:
-        with _needing_excel_closed(path):
-            path.unlink(missing_ok=True)
+        _remove(path)
     with contextlib.suppress(OSError):  # It stays if it holds anything else.
         DLL_FOLDER.rmdir()
     registry.delete_settings()
 
 
-def diagnose() -> Iterator[Finding]:
+def diagnose() -> Iterator[str]:
     yield _check_excel()
     for effect in registry.blocking_defender_rules():
         cure = "If formulas show #VALUE!, ask your administrator for an exclusion."
-        yield Finding(NOTE, f"A rule of Microsoft Defender {effect}, which stops the add-in.", cure)
-    if problem := _python_fault() or _files_fault() or _settings_fault():
-        yield problem
-        return
-    yield Finding(OK, f"The add-in is {ADDIN}, and runs {sys.executable}.")
+        yield Note(f"A rule of Microsoft Defender {effect}, which stops the add-in.\n{cure}")
+    _check_python()
+    yield _check_addin()
     yield _check_server()
 
 
@@ -96,59 +81,48 @@ def _is_copy(copy: Path, original: Path) -> bool:
     return copy.is_file() and copy.read_bytes() == original.read_bytes()
 
 
-@contextlib.contextmanager
-def _needing_excel_closed(path: Path) -> Iterator[None]:
+def _remove(path: Path) -> None:
     try:
-        yield
+        path.unlink(missing_ok=True)
     except PermissionError as error:
         raise BayesError(f"{path} is in use or read-only. Close Excel, and try again.") from error
 
 
-def _check_excel() -> Finding:
-    if not registry.has_excel():
-        return Finding(NOTE, "Excel was not found. The add-in will load once Excel is installed.")
+def _check_excel() -> str:
+    if not is_present():
+        return Note("Excel was not found. The add-in will load once Excel is installed.")
     bits = registry.excel_bits()
     if bits in (None, PYTHON_BITS):
-        return Finding(OK, "Excel is installed.")
-    return Finding(
-        OK, f"Excel is {bits}-bit and Python {PYTHON_BITS}-bit: the add-in has a DLL for each."
-    )
+        return "Excel is installed."
+    return f"Excel is {bits}-bit and Python {PYTHON_BITS}-bit: the add-in has a DLL for each."
 
 
-def _python_fault() -> Finding | None:
+def _check_python() -> None:
+    cure = "Install Python's 64-bit (x64) build from python.org, and bayes-xl into that."
     if "WindowsApps" in Path(sys.base_prefix).parts:
         text = "This Python is from the Microsoft Store, and Windows hides its files from Excel."
-    elif sysconfig.get_platform() == "win-arm64":
-        text = "This Python is for ARM64, and xlwings has no DLLs for that."
-    else:
-        return None
-    cure = "Install Python's 64-bit (x64) build from python.org, and bayes-xl into that."
-    return Finding(FAULT, text, cure)
+        raise BayesError(f"{text}\n{cure}")
+    if sysconfig.get_platform() == "win-arm64":
+        raise BayesError(f"This Python is for ARM64, and xlwings has no DLLs for that.\n{cure}")
 
 
-def _files_fault() -> Finding | None:
+def _check_addin() -> str:
     if not is_installed():
-        return Finding(FAULT, "The add-in is not installed.", INSTALL)
+        raise BayesError(f"The add-in is not installed.\n{INSTALL}")
     for copy, original in _originals().items():
-        if not copy.is_file():
-            return Finding(FAULT, f"{copy} is missing.", INSTALL)
         if not _is_copy(copy, original):
-            return Finding(FAULT, f"{copy} is damaged, or from another version.", INSTALL)
-    return None
+            fault = "damaged, or from another version" if copy.is_file() else "missing"
+            raise BayesError(f"{copy} is {fault}.\n{INSTALL}")
+    if any(registry.setting(name) != value for name, value in _settings().items()):
+        raise BayesError(f"The add-in is not set to run this Python, {sys.executable}.\n{INSTALL}")
+    return f"The add-in is {ADDIN}, and runs {sys.executable}."
 
 
-def _settings_fault() -> Finding | None:
-    if all(registry.setting(name) == value for name, value in _settings().items()):
-        return None
-    return Finding(FAULT, f"The add-in is not set to run this Python, {sys.executable}.", INSTALL)
-
-
-def _check_server() -> Finding:
+def _check_server() -> str:
     cure = "Security software may be stopping pythonw.exe. If not, install xlwings again with pip."
-    command = registry.setting("command")
     try:
-        answer = server.call_once(DLLS[PYTHON_BITS], command, TEST_FUNCTION, TEST_ARGUMENTS)
+        answer = server.call_once(DLLS[PYTHON_BITS], registry.setting("command"), *TEST_CALL)
     except (BayesError, OSError) as error:
-        fault = Finding(FAULT, f"Python does not answer. {error}", cure)
-        return check_import("bayes_xl.udfs") or fault
+        check_import("bayes_xl.udfs")
+        raise BayesError(f"Python does not answer. {error}\n{cure}") from error
     return check_answer(answer, "xlwings' DLL and COM server", cure)

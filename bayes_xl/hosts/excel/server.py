@@ -69,7 +69,7 @@ def activate(dll: ctypes.WinDLL, command: str, mode: int) -> int:
     return int(result.pointer or 0)
 
 
-def call_once(dll_path: Path, command: str, name: str, arguments: tuple[float, ...]) -> object:
+def call_once(dll_path: Path, command: str, name: str, *arguments: float) -> object:
     """Start a server, call one function, and stop it."""
     import pythoncom  # type: ignore[import-untyped]
 

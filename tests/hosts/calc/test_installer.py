@@ -12,7 +12,7 @@ import pytest
 from bayes_xl.errors import BayesError
 from bayes_xl.hosts.calc import installer, office
 from bayes_xl.hosts.calc.extension import DESCRIPTION, IDENTIFIER, MANIFEST
-from bayes_xl.hosts.installation import FAULT, NOTE
+from bayes_xl.hosts.installation import Note
 from tests.calc import add_extension, private_profile, require_calc, running_calc
 from tests.wheel import AWKWARD_NAME, built_wheel
 
@@ -124,11 +124,11 @@ def old_office(tmp_path, monkeypatch):
 
 @pytest.mark.usefixtures("old_office")
 def test_doctor_knows_an_old_and_incomplete_libreoffice():
-    version, python = installer.diagnose()
-    assert (version.status, version.cure) == (
-        NOTE,
-        "Update to LibreOffice 25.2 or later.",
-    )
-    assert python.status == FAULT
+    findings = installer.diagnose()
+    version = next(findings)
+    assert isinstance(version, Note)
+    assert version.endswith("\nUpdate to LibreOffice 25.2 or later.")
+    with pytest.raises(BayesError, match="python3-uno"):
+        next(findings)
     with pytest.raises(BayesError, match="python3-uno"):
         installer.install()
