@@ -5,16 +5,27 @@ all load this module.
 """
 
 import atexit
+import gc
 import sys
-from collections.abc import Callable
 from inspect import Parameter, Signature
 from typing import Any
 
-from bayes_xl.functions import FUNCTIONS, call
-from bayes_xl.functions.declaration import CATEGORY, Function
+from bayes_xl.collector import collector_paused
 
-_had_xlwings = "xlwings" in sys.modules
-import xlwings as xw  # noqa: E402
+with collector_paused():  # Searching the libraries' new objects for garbage is a tenth of start-up.
+    # Imported deep in our own imports, it would cross the end of a block of CPython's call stack
+    # thousands of times, and each crossing allocates a block.
+    import scipy.special  # noqa: F401
+
+    from bayes_xl.functions import FUNCTIONS, call
+    from bayes_xl.functions.declaration import CATEGORY, Function
+
+    _had_xlwings = "xlwings" in sys.modules
+    import xlwings as xw
+
+    # This pair moves them to the oldest generation, or the next collection would search them all.
+    gc.freeze()
+    gc.unfreeze()
 
 # On Windows, importing xlwings adds an exit hook that ends every Excel process with no window, and
 # its unsaved work. A program that imported xlwings itself keeps the hook.
@@ -25,15 +36,10 @@ if not _had_xlwings and (_windows := sys.modules.get("xlwings._xlwindows")):
 NO_CONVERSION = {"ndim": "natural", "err_to_str": True}
 
 
-def _with_signature(function: Function, recorded: bool) -> Callable[..., Any]:
+def _as_udf(function: Function, recorded: bool = True) -> Any:
     """`call` for one function. Any argument may be left out, and the cell rules deal with that."""
-    name = function.name
-    signature = Signature(
-        [
-            Parameter(argument.name, Parameter.POSITIONAL_OR_KEYWORD, default=argument.default)
-            for argument in function.arguments
-        ]
-    )
+    name, kind = function.name, Parameter.POSITIONAL_OR_KEYWORD
+    signature = Signature([Parameter(a.name, kind, default=a.default) for a in function.arguments])
 
     def udf(*cells: Any, **named: Any) -> Any:
         if named:  # Binding is slow, so plain calls skip it.
@@ -46,11 +52,6 @@ def _with_signature(function: Function, recorded: bool) -> Callable[..., Any]:
     udf.__doc__ = function.help
     udf.__annotations__ = {}  # xlwings would take type hints for converters.
     udf.__signature__ = signature  # type: ignore[attr-defined]
-    return udf
-
-
-def _as_udf(function: Function, recorded: bool = True) -> Any:
-    udf = _with_signature(function, recorded)
     for argument in function.arguments:
         udf = xw.arg(argument.name, doc=argument.wizard_help, **NO_CONVERSION)(udf)
     return xw.func(category=CATEGORY, volatile=function.volatile)(udf)

@@ -31,6 +31,21 @@ def test_a_misspelt_or_repeated_name_is_a_type_error(named):
         udfs.LAPLACE_RULE(3, **named)
 
 
+@pytest.mark.parametrize("was_collecting", [True, False])
+def test_importing_leaves_garbage_collection_as_it_was(was_collecting):
+    script = f"""
+import gc, weakref
+(gc.enable if {was_collecting} else gc.disable)()
+cycle = lambda: None
+cycle.itself, reference = cycle, weakref.ref(cycle)
+import bayes_xl.udfs
+del cycle
+gc.collect()
+assert (gc.isenabled(), reference()) == ({was_collecting}, None)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_the_entry_point_for_xlwings_lite_is_this_module():
     assert entry_points(group="xlwings_lite")["bayes_xl"].load() is udfs
 
