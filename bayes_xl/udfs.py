@@ -10,11 +10,12 @@ import sys
 from inspect import Parameter, Signature
 from typing import Any
 
-from bayes_xl.collector import collector_paused
-
-with collector_paused():  # Searching the libraries' new objects for garbage is a tenth of start-up.
-    # Imported deep in our own imports, it would cross the end of a block of CPython's call stack
-    # thousands of times, and each crossing allocates a block.
+# Searching the libraries' new objects for garbage would take a tenth of the start-up time.
+_was_collecting = gc.isenabled()
+gc.disable()
+try:
+    # From deep in our own imports, SciPy's would cross the end of a block of CPython's call stack
+    # thousands of times, and each crossing allocates a new block.
     import scipy.special  # noqa: F401
 
     from bayes_xl.functions import FUNCTIONS, call
@@ -22,10 +23,12 @@ with collector_paused():  # Searching the libraries' new objects for garbage is 
 
     _had_xlwings = "xlwings" in sys.modules
     import xlwings as xw
-
-    # This pair moves them to the oldest generation, or the next collection would search them all.
+finally:
+    # This pair moves the objects to the oldest generation, so the next collection skips them.
     gc.freeze()
     gc.unfreeze()
+    if _was_collecting:
+        gc.enable()
 
 # On Windows, importing xlwings adds an exit hook that ends every Excel process with no window, and
 # its unsaved work. A program that imported xlwings itself keeps the hook.

@@ -76,14 +76,14 @@ def _evaluate_arrays(function: Function, values: tuple[Any, ...]) -> Any:
     given = dict(zip((argument.name for argument in function.arguments), values, strict=True))
     mixtures = _unpack_distributions(function, given)
     arrays = {name: _as_array(value) for name, value in given.items()}
-    lists = {name: arrays.pop(name) for name in function.lists}
-    shape = _common_shape(arrays)
+    shape = _common_shape({name: a for name, a in arrays.items() if name not in function.lists})
     if 0 in shape:
         return [np.empty(shape) for _ in field_names(function)]
-    spread = {n: np.broadcast_to(a, shape) if a.ndim else a for n, a in arrays.items()}
-    columns = {name: array.reshape(-1, 1) for name, array in (spread | lists).items()}
-    tables = {name: array for name, array in lists.items() if array.ndim > 1}
-    ranges = {name: Range.read(name, cells) for name, cells in (columns | tables).items()}
+    ranges = {}
+    for name, array in arrays.items():
+        if array.ndim and name not in function.lists:
+            array = np.broadcast_to(array, shape).ravel()
+        ranges[name] = Range.read(name, array if array.ndim > 1 else array.reshape(-1, 1))
     results, _, refusals, _ = evaluate(function, ranges, mixtures)
     for refusal in refusals:
         if refusal.reason != function.missing:

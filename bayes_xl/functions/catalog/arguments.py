@@ -27,7 +27,6 @@ _SHAPES = Argument("alpha", SHAPE, "Alpha"), Argument("beta", SHAPE, "Beta")
 BETA = Parametrisation("Beta", _SHAPES, Mixture.single, mixes=True)
 MIXTURE = replace(BETA, columns=(*_SHAPES, WEIGHT))  # as a result: a row for each component
 
-_TAILS = "exactly", "at most", "at least"
 SUCCESSES = Argument(
     "successes", NON_NEGATIVE, "How many of the trials were successes", at_most="trials"
 )
@@ -56,6 +55,7 @@ def counts_of(entry: str) -> tuple[Argument, Argument]:
     return successes, replace(TRIALS, help=f"Each {entry}'s trials", takes=Takes.LIST)
 
 
+# A function lists only the arguments that are its own, or that differ from these.
 declare = partial(
     declaration.declare,
     BETA("prior", "prior_{}", "the prior"),
@@ -72,7 +72,6 @@ declare = partial(
     Argument(
         "lower_is_better", SWITCH, "TRUE if a low rate is good, as for defects", default=False
     ),
-    Argument("tail", Choice(_TAILS), '"exactly", "at most" or "at least"', default="exactly"),
 )
 
 

@@ -43,9 +43,7 @@ def bayes_posterior(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Flo
     return rule.posterior(prior, p_if_true, p_if_false)
 
 
-@declare_evidence(
-    native=(NATIVE_EVIDENCE,),
-)
+@declare_evidence(native=(NATIVE_EVIDENCE,))
 def bayes_evidence(prior: Floats, p_if_true: Floats, p_if_false: Floats) -> Floats:
     """The total probability of the evidence: the denominator of Bayes' rule."""
     return rule.total_probability(prior, p_if_true, p_if_false)

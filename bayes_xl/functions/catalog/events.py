@@ -16,6 +16,7 @@ from bayes_xl.functions.catalog.arguments import (
     measure_of,
 )
 from bayes_xl.functions.catalog.comparing import ILL_CONDITIONED
+from bayes_xl.functions.catalog.planning import TAIL
 from bayes_xl.functions.declaration import Argument, Parametrisation
 from bayes_xl.functions.domains import FUTURE_COUNT, NON_NEGATIVE, POSITIVE, SHAPE
 from bayes_xl.functions.rules.refusals import require
@@ -90,6 +91,7 @@ def gamma_interval(posterior: Gamma, level: Floats) -> tuple[Floats, Floats]:
 @declare_gamma(
     Argument("events", FUTURE_COUNT, "A number of events in the future exposure"),
     Argument("future_exposure", NON_NEGATIVE, "How much more time, distance or area there will be"),
+    TAIL,
     example=(219, 112, 25, 10, "at least"),
     native={
         "exactly": (

@@ -65,10 +65,7 @@ def beta_prob_gt(posterior: Mixture, threshold: Floats) -> Floats:
     return prob_above(posterior, threshold)
 
 
-@declare(
-    example=(1, 26, 0.05),
-    native=("BETA.DIST({threshold},{alpha},{beta},TRUE)",),
-)
+@declare(example=(1, 26, 0.05), native=("BETA.DIST({threshold},{alpha},{beta},TRUE)",))
 def beta_prob_lt(posterior: Mixture, threshold: Floats) -> Floats:
     """The probability that the rate is below a threshold."""
     return prob_below(posterior, threshold)
@@ -112,13 +109,12 @@ def beta_interval(posterior: Mixture, level: Floats, kind: str) -> tuple[Floats,
     several peaks. For a flat density that is the central one, and any other tie gives #N/A. The
     "hdi" of a mixture needs a level of at least 0.0001.
     """
-    if kind == "hdi" and not posterior.is_single:
-        advice = f"the hdi of a mixture needs a level of at least {LEAST_LEVEL}"
-        require(level >= LEAST_LEVEL, "level", advice)
+    if kind != "hdi":
+        return INTERVALS[kind](posterior, level)
+    advice = f"the hdi of a mixture needs a level of at least {LEAST_LEVEL}"
+    require(posterior.is_single | (level >= LEAST_LEVEL), "level", advice)
     lower, upper = INTERVALS[kind](posterior, level)
-    if kind == "hdi":
-        advice = 'several intervals are equally short: use the kind "central"'
-        require(~np.isnan(lower), "", advice, NA)
+    require(~np.isnan(lower), "", 'several intervals are equally short: use the kind "central"', NA)
     return lower, upper
 
 

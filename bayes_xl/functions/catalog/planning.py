@@ -22,6 +22,9 @@ from bayes_xl.functions.domains import FUTURE_COUNT, WHOLE, Choice, Number
 from bayes_xl.functions.rules.refusals import NA, require
 
 TAILS = {"exactly": prob_exactly, "at most": prob_at_most, "at least": prob_at_least}
+TAIL = Argument(
+    "tail", Choice(tuple(TAILS)), '"exactly", "at most" or "at least"', default="exactly"
+)
 FUTURE_TRIALS = Argument("future_trials", FUTURE_COUNT, "How many more trials there will be")
 KIND = Argument(
     "kind",
@@ -38,6 +41,7 @@ def require_exceedable(confidence: Floats) -> None:
 @declare(
     Argument("successes", FUTURE_COUNT, "A number of successes in the future trials"),
     FUTURE_TRIALS,
+    TAIL,
     example=(13, 4, 15, 20, "at least"),
 )
 def beta_predict(posterior: Mixture, successes: Floats, future_trials: Floats, tail: str) -> Floats:

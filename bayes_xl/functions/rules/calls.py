@@ -76,7 +76,7 @@ def unpack_distributions(function: Function, ranges: dict[str, Range]) -> dict[s
     """Read each distribution that is given as one range, with its other arguments left empty.
 
     A column for each parameter takes that argument's place in `ranges`. A mixture is taken out of
-    `ranges`, and returned under its own name.
+    `ranges`, and returned under the distribution's name.
     """
     mixtures = {}
     for distribution in function.distributions:
@@ -111,7 +111,7 @@ def _turned_upright(distribution: Distribution, cells: Range) -> Range | None:
 
 
 def evaluate(function: Function, ranges: dict[str, Range], mixtures: dict[str, Mixture]) -> Results:
-    """The results of a call. Raises Refusal if the whole call is one error."""
+    """The results of a call. If the whole call is one error, its Refusal is raised."""
     with np.errstate(all="ignore"):
         if function.takes_lists:
             return evaluate_list(function, ranges, mixtures)

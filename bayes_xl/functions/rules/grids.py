@@ -1,5 +1,6 @@
 """Ranges that broadcast as in an array formula: each cell gets its own results, or its error."""
 
+import gc
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bayes_xl.collector import collector_paused
 from bayes_xl.core.arrays import Floats, Indices
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.functions.declaration import Function
@@ -36,8 +36,14 @@ class Results(NamedTuple):
         cells = np.concatenate(self.values, axis)
         if (missing := np.isnan(cells)).any():
             cells = np.where(missing, np.concatenate(self.texts, axis), cells)
-        with collector_paused():  # or it would take four times as long as making the rows
+        # Making a list for each row sets off the garbage collector, at four times the lists' cost.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
             result: Result = cells.item() if cells.size == 1 else cells.tolist()
+        finally:
+            if was_collecting:
+                gc.enable()
         return result
 
 

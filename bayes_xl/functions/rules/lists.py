@@ -152,7 +152,7 @@ def _input(source: CheckedRange, entries: Entries) -> Any:
 
 def _lay_out(function: Function, results: list[Any], entries: Entries, in_a_row: bool) -> Results:
     refusals = []
-    if not np.isfinite(flat := np.hstack(results)).all():
+    if not np.isfinite(flat := np.concatenate(results, axis=None)).all():
         error, reason = OVERFLOW if np.isinf(flat).any() else function.nan_cause
         refusals.append(Refusal(error, entries.name, "a list", reason))
         if error != NA:

@@ -87,7 +87,12 @@ def write_extension(folder: Path, files: dict[str, str]) -> Path:
 
 
 def _interface() -> str:
-    """The functions in UNO's IDL. Only an argument of type `any` may be left empty."""
+    """The functions in UNO's IDL. Only an argument of type `any` may be left empty.
+
+    Calc gives it a single blank cell as 0, and no other type does better: the text types turn
+    numbers into formatted text, and XCellRange refuses a number or a formula's result. See
+    ScInterpreter::ScExternal in LibreOffice's sc/source/core/tool/interpr4.cxx.
+    """
     methods = ""
     for name, function in FUNCTIONS.items():
         parameters = ", ".join(f"[in] any a{i}" for i in range(len(function.arguments)))
