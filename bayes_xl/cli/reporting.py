@@ -53,7 +53,9 @@ def report(
     group: Annotated[Texts, _option(_ROWS, "* Sum the rows by this column.")] = None,
     arm: Annotated[Text, _option(_ROWS, "Compare this column's values.")] = None,
     control: Annotated[Text, _option(_ROWS, "The arm to measure others against.", "ARM")] = None,
-    date: Annotated[Text, _option(_ROWS, "Dates or timestamps, for a running test.")] = None,
+    date: Annotated[
+        Text, _option(_ROWS, "Dates or timestamps, for a running test.", "COL|none")
+    ] = None,
     every: Annotated[Text, _option(_ROWS, "The trend's step: day, week or month.", "STEP")] = None,
     cumulative: Annotated[
         bool | None, _flag(_ROWS, "--cumulative/--no-cumulative", "Are rows running totals?")

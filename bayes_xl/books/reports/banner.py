@@ -25,7 +25,7 @@ class Banner(Narrator):
         is_open = self._decided(rule.TOO_FEW, rule.UNDECIDED)
         may_ship = xl.OR(self.own("Verdict").equals(rule.BETTER), self._decided(rule.NO_DIFFERENCE))
         doubts = join(xl.IF(is_open, "", split.doubt), xl.IF(may_ship, guardrails.doubt, ""))
-        doubts = self.keep("Doubts", doubts)
+        doubts = self.keep("What to check first", doubts)
         hides_harm = xl.AND(self._decided(rule.NO_DIFFERENCE, rule.UNDECIDED), harm.differs(""))
         but = xl.IF(hides_harm, self.say(" But {arm} is {harm}.", harm=harm), "")
         check = join(" Check first:", xl.RIGHT(doubts, xl.LEN(doubts) - 1), ".")
@@ -42,7 +42,9 @@ class Banner(Narrator):
         return xl.OR(*tests) if len(tests) > 1 else tests[0]
 
     def _decision(self, harm: Expr) -> Expr:
-        say = partial(self.say, change=self.keep("Its change", self.change(self.goal)), harm=harm)
+        say = partial(
+            self.say, change=self.keep("Challenger's change", self.change(self.goal)), harm=harm
+        )
         wins, keep = "{arm} wins on {goal}", "Keep {control}: it wins on {goal}, and"
         if not self.has_direction:
             wins = "{arm} has the highest {noun} on {goal}"
@@ -118,7 +120,7 @@ class Banner(Narrator):
         is_same = self.own("Verdict").equals(rule.NO_DIFFERENCE)
         negligible = xl.INDEX(self.goal.evidence.negligible.all, self.readout.challenger)
         chance = xl.IF(is_same, negligible, xl.MAX(beats, 1 - xl.SUM(beats)))
-        chance = self.keep("The probability of what it seems to be", chance)
+        chance = self.keep("Probability of the likeliest verdict", chance)
         decimals = xl.IF(xl.ABS(chance - bar) < 0.001, 3, 1)
         side = xl.IF(beats < 0.5, say("{worse} than"), say("{better} than"))
         odds = say(
@@ -142,7 +144,7 @@ class Banner(Narrator):
         keep, is_running = self.keep, self.frame.settings.is_running
         is_open = xl.AND(self._decided(rule.UNDECIDED), self.own("Verdict").equals(rule.UNDECIDED))
         beats = xl.MEDIAN(1e-9, self.own("P(beats control)"), 1 - 1e-9)
-        z = keep("Its z-score", xl.MAX(1e-6, xl.ABS(xl.NORM_S_INV(beats))), DECIMAL)
+        z = keep("Challenger's z-score", xl.MAX(1e-6, xl.ABS(xl.NORM_S_INV(beats))), DECIMAL)
         variance = xl.INDEX(self.goal.evidence.variance.all, self.readout.challenger)
         growth = expr(1)
         for _ in range(4 if is_running else 1):  # the running bar moves with the size
@@ -151,14 +153,14 @@ class Banner(Narrator):
                 others = len(self.arms.names) - 1
                 needed = rule.running_z(self.frame.inputs.level, others, variance / growth)
             growth = xl.IF(is_open, (needed / z) ** 2, 1)
-            growth = keep("Times its size that it needs", growth, DECIMAL)
+            growth = keep("Size needed, as a multiple", growth, DECIMAL)
 
-        size = keep("Its size", xl.SUM(self.goal.columns["Size"].all), COUNT)
+        size = keep("Size so far", xl.SUM(self.goal.columns["Size"].all), COUNT)
         days: Term = ""
         if history := self.frame.study.history:
             span = int(np.ptp(history.periods).astype(int)) + DAYS[history.every]
             length = xl.MAX(1, xl.ROUNDUP((growth - int(is_running)) * span, 0))
-            length = keep("Days that it needs", length, COUNT)
+            length = keep("Days needed", length, COUNT)
             days = join(", or ", _about(length), xl.IF(length > 1, " days", " day"))
         wording = (
             "A difference of this size takes about {more} more {unit} to show: plan a new test of "

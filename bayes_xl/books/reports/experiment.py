@@ -42,7 +42,7 @@ LIMITS = rule.FEWEST_TRIALS, rule.NEUTRAL_WEIGHT, rule.LARGEST_DROP, rule.FEWEST
 
 
 class Experiment(Frame):
-    """The page's top is kept free first, since its formulas read the settings further down."""
+    """The Summary of one test. Its top is filled in last, as it reads the settings below it."""
 
     def __init__(self, book: Book, study: Study, arms: Arms) -> None:
         page, entries = _start_page(book, study, arms), _entries_in_brief(study, arms)
@@ -53,8 +53,8 @@ class Experiment(Frame):
         direction = lower and f" Lower is better for {lower}."
         page.note(f"Lift is the change from the control, with its credible interval.{direction}")
         lifts = page.keep_space(CHART_FRAME + BAR_HEIGHT * (len(entries) - len(study.endpoints)))
-        has_course = study.history and study.history.has_every_arm.sum() > 1
-        course = page.keep_space(TREND_HEIGHT) if has_course else None
+        has_trend = study.history and study.history.has_every_arm.sum() > 1
+        trend_space = page.keep_space(TREND_HEIGHT) if has_trend else None
         groups = _keep_groups(page, study, arms) if arms.group_count > 1 else None
         page.heading("The rule")
         self._decision = page.result("Decision", "", name="Decision")
@@ -75,8 +75,8 @@ class Experiment(Frame):
         lifts.draw(overall.lift_chart(entries))
         self._scorecard = self._add_scorecard()
         self._trend = study.history and Trend(self, arms, study.history)
-        if self._trend and course:
-            course.draw(self._trend.chart(overall.challenger))
+        if self._trend and trend_space:
+            trend_space.draw(self._trend.chart(overall.challenger))
         if groups:
             _fill_groups(self, arms, groups)
         if self.metric.parameters:

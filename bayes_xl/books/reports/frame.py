@@ -120,7 +120,7 @@ class Frame:
         return table, parameters
 
     def add_notes(self) -> None:
-        """Close the part that is read and printed, and begin the workings."""
+        """Add the notes, which end the printed page, and begin the workings."""
         self.page.heading("Notes")
         origins = dict.fromkeys(endpoint.prior.origin for endpoint in self.study.endpoints)
         self.page.note(*origins, *self.study.notes)

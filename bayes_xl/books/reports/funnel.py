@@ -21,7 +21,7 @@ WIDE_RANGE = 30  # of sizes, beyond which their axis is logarithmic
 
 
 class Funnel:
-    """Adds to the workings how one observation would scatter, if all rows had the overall value."""
+    """The limits of chance: how far rows would scatter, if all had the overall true value."""
 
     def __init__(self, frame: Frame) -> None:
         self._frame, noise = frame, frame.metric.noise(frame.overall, frame.ranges)

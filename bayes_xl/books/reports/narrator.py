@@ -63,7 +63,7 @@ class Narrator:
         verdicts = self.readout.verdicts[0]
         places = xl.ROW(verdicts.all) - xl.ROW(verdicts.header)
         is_other = is_chosen * places.differs(self.readout.challenger)
-        others = self.keep("Other arms of one kind", xl.SUMPRODUCT(is_other))
+        others = self.keep("Other arms in a sentence", xl.SUMPRODUCT(is_other))
         only = self.arm(xl.SUMPRODUCT(is_other * places))
         return others, xl.IF(others.equals(1), only, join(others, " other arms"))
 
@@ -96,12 +96,12 @@ class Narrator:
         names = table.labels("Guardrail", [*map(self.metric, guardrails)])
         verdicts = table.workings("Verdict", [self.own("Verdict", each) for each in guardrails])
         is_assumed = PerRow([e.lower_is_better is None for e in self.frame.study.endpoints[1:]])
-        harms = table.labels("Its harm", xl.IF(is_assumed, "lower on ", "worse on ") & names)
+        harms = table.labels("Wording of harm", xl.IF(is_assumed, "lower on ", "worse on ") & names)
         worse, undecided, too_few = (
             table.workings(verdict, 1 * verdicts.equals(verdict))
             for verdict in (WORSE, UNDECIDED, TOO_FEW)
         )
-        raised = table.workings("Higher, for good or ill", verdicts.equals(BETTER) * is_assumed)
+        raised = table.workings("Higher, direction assumed", verdicts.equals(BETTER) * is_assumed)
         self.frame.require_order(table)
         figures = [join(self.versus(each), " (", self.change(each), ")") for each in guardrails]
         details = table.labels("Figures", [xl.IF(worse > 0, each, "") for each in figures])
@@ -135,7 +135,7 @@ class Narrator:
         add_up = partial(SumByLabel, results.arms.all, self.overall.challenger)
         harmed = self.keep("Groups harmed", add_up(is_harmed))
         rows = xl.ROW(results.arms.all)
-        row = self.keep("Its row of Results, if one is", add_up(is_harmed * rows))
+        row = self.keep("Harmed group's row of Results", add_up(is_harmed * rows))
 
         name = quoted(results.name_in(row, self.frame.study.groups))
         harm = say("{worse} in {where}", where=xl.IF(harmed.equals(1), name, harmed & " groups"))
@@ -150,7 +150,7 @@ class Narrator:
         return Caution(line, xl.IF(harmed > 0, harm, ""))
 
     def on_split(self) -> Caution:
-        """It names the arms that are furthest above and below their shares."""
+        """A sample ratio mismatch, with the arms furthest above and below their shares."""
         if (split := self.overall.split) is None:
             return Caution()
         terms: dict[str, Term] = {"unit": split.unit}

@@ -27,7 +27,7 @@ TWO_SIDED = "between {lower} and {upper}"
 
 
 class Ranking(Frame):
-    """Lays the page out, for many rows, one or none."""
+    """The Summary of a ranking, in a form for many rows, for one, or for none with an estimate."""
 
     def __init__(self, book: Book, study: Study) -> None:
         super().__init__(book, study)
@@ -142,7 +142,7 @@ class Ranking(Frame):
         return guarded(self.complete, xl.SUMPRODUCT(is_counted * (chances >= self.inputs.level)))
 
     def _say_passing(self, passing: Cell, passes: Column) -> Expr:
-        """It also counts the rows whose observed value falls short, as 0 of 1 does of 1%."""
+        """How many rows pass, and how many by the prior alone: 0 of 1 passes a 1% threshold."""
         doubt: Term = ""
         if self.metric.parameters and self.inputs.threshold:
             total = self.metric.total(self.ranges)
@@ -185,7 +185,7 @@ class Ranking(Frame):
         return xl.IF(is_weak, unsure, claim & ".")
 
     def _doubt(self, row: Shown, is_weak: Cell, funnel: Funnel) -> Expr:
-        """Some row must come first and last, even among rows that are all alike."""
+        """A caution on the first or last row: even among identical rows, some must be those."""
         is_chance = funnel.may_be_chance(row.statistics)
         return cases(
             (is_weak, f" Its place rests on too few {self.metric.unit}."),
@@ -221,7 +221,7 @@ class Ranking(Frame):
         return join(f"Under other priors, {subject} ", extent, ".")
 
     def _details(self, row: Shown) -> Expr:
-        """The observed value stands beside an estimate, or the prior's pull would look a slip."""
+        """The estimate and its interval. The observed value is given too, as a prior moves it."""
         metric, extent = self.metric, EXTENTS.get(self.settings.interval, TWO_SIDED)
         evidence = metric.evidence(row.statistics)
         if metric.parameters:

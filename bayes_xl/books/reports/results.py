@@ -112,7 +112,7 @@ class Results:
         return xl.AND(is_valid, xl.COUNTA(means).equals(rows), self._counted.equals(rows))
 
     def is_as_written(self) -> Expr:
-        """Whether the rows are as the guarded cells need them. A row's check travels in a sort."""
+        """Whether the rows still hold what the guarded cells assume. Each row checks itself."""
         if self._dialect is Dialect.VALUES:  # nothing can change
             return expr(True)
         statistics, arms, size = self.estimates.statistics, self._study.arms, len(self._study)
@@ -239,7 +239,7 @@ def _still_holds(column: Column) -> Expr:
 
 
 def peers_of(arms: Arms) -> Peers:
-    """Fixed references, which hold again when the rows are put back in order."""
+    """References to each row's group and control. They are absolute, so a sort breaks them."""
     return Peers(
         group=lambda column: column.groups(arms.edges),
         control=lambda column: column.in_rows(arms.control_rows),

@@ -98,3 +98,24 @@ def test_separate_tests_with_arms_of_their_own_are_not_one_test(tmp_path):
     report = bayes_xl.report(table, tmp_path / "report.xlsx", arm="headline")
     assert report.decision == "Not comparable"
     assert "--group" in report.findings[1]
+
+
+def test_a_ramp_in_a_table_of_subjects_never_makes_a_winner(make):
+    """The arms tie on each day, at 10% and then 30%."""
+    rows = [("day", "variant", "bought")]
+    for day, rate, sizes in ("2026-03-01", 1, (900, 100)), ("2026-03-02", 3, (500, 500)):
+        for arm, size in zip("AB", sizes, strict=True):
+            rows += [(day, arm, int(n % 10 < rate)) for n in range(size)]
+    options = {"arm": "variant", "outcome": "bought"}
+    with pytest.raises(ValueError, match="--date"):
+        make(rows, **options)
+    assert make(rows, date="day", final=True, **options).decision == "Undecided"
+
+
+def test_a_stray_arm_in_one_group_leaves_the_others_their_result(make):
+    rows = [("os", "variant", "orders", "visitors"), ("ios", "typo", 0, 3)]
+    for system in "ios", "web", "android":
+        rows += [(system, "control", 200, 10_000), (system, "B", 260, 10_000)]
+    report = make(rows, arm="variant", group="os")
+    assert report.findings[0] == "“B” wins on “orders”: 30% higher than “control”."
+    assert any("“typo”" in finding for finding in report.findings)
