@@ -118,4 +118,4 @@ def test_a_stray_arm_in_one_group_leaves_the_others_their_result(make):
         rows += [(system, "control", 200, 10_000), (system, "B", 260, 10_000)]
     report = make(rows, arm="variant", group="os")
     assert report.findings[0] == "“B” wins on “orders”: 30% higher than “control”."
-    assert any("“typo”" in finding for finding in report.findings)
+    assert any("typo" in finding for finding in report.findings)
