@@ -21,8 +21,6 @@ RANDOM = frozenset(["RAND", "RANDBETWEEN", "RANDARRAY"])
 # Functions that read a range in place, and so never make an array of its size.
 _LOOKUPS = ("VLOOKUP", "HLOOKUP", "INDEX", "OFFSET", "ROWS", "COLUMNS", "SINGLE")
 _ELEMENTWISE = ("", "IF", "IFS", "IFERROR", "IFNA", "CHOOSE", "SWITCH")
-# Functions that can give one of their ranges, or a part of it. "" is plain brackets.
-_GIVE_RANGES = ("", "IF", "IFS", "CHOOSE", "SWITCH", "INDEX", "OFFSET", "XLOOKUP")
 # Functions that need a reference itself, and not a variable that holds it.
 _NEED_REFERENCE = re.compile(
     "ANCHORARRAY|AREAS|CELL|FORMULATEXT|IS(REF|FORMULA)|(COLUMN|ROW|SHEET)S?"
@@ -88,7 +86,7 @@ class Rewriter:
         terms = [x for x, node in zip(pieces, expression, strict=True) if _may_be_array(node)]
         if terms and parent not in _LOOKUPS and not (parent and type(expression[0]) is Reference):
             self.found.operands.append((self, terms))
-        has_operator = len(pieces) > 1 and ":" not in pieces
+        has_operator = len(pieces) > 1 and not {":", "#"} & set(pieces)  # Those need a reference.
         return self._with_whole_ranges(pieces, "".join) if has_operator else "".join(pieces)
 
     def standalone(self, text: str) -> str | None:
@@ -174,11 +172,7 @@ class Rewriter:
         if name == "SINGLE":
             return self._intersection(arguments[0])
         if not name or self.is_builtin(name):
-            text = self._builtin(name, arguments)
-            passes_range = name in _GIVE_RANGES and self.found.whole_ranges.intersection(arguments)
-            if passes_range or name == "INDIRECT":
-                self.found.whole_ranges.add(text)
-            return text
+            return self._builtin(name, arguments, _can_give_range(call))
         if name in dict(self.variables):
             return f"{name}({','.join(arguments)})"
         # Excel stores an unknown function as a name for #NAME?.
@@ -190,7 +184,7 @@ class Rewriter:
             raise Unsupported(f"calls {name}, which bayes-xl cannot calculate")
         return self._definition(name, definition, "", f"({','.join(arguments)})")
 
-    def _builtin(self, name: str, given: list[str]) -> str:
+    def _builtin(self, name: str, given: list[str], gives_range: bool) -> str:
         arguments, first = corrected_arguments(name, given), given[0]
         replacement = REPLACEMENTS.get((name, len(arguments))) if all(arguments) else None
         self.found.is_changed |= arguments != given or bool(replacement) or name == "INDIRECT"
@@ -205,15 +199,14 @@ class Rewriter:
         if _SUMMARY.fullmatch(name) and (shared := self.hidden.shared(name, arguments)):
             self.found.is_changed = True
             return f"(+{shared})"
-        if limit := LIMITS.get(name):
-            self.found.limits.append(self.standalone(f"OR({limit})".format(*arguments, "1", "1")))
-        if name in ("OFFSET", "INDIRECT", *LIMITS):
-            self._note_shape(name, arguments)
+        self._note_limits(name, arguments)
         template = replacement or f"{name}({','.join(['{}'] * len(arguments))})"
-        if name in _GIVE_RANGES or _NEED_REFERENCE.fullmatch(name):
+        if gives_range or _NEED_REFERENCE.fullmatch(name):
             text = template.format(*arguments)
         else:
             text = self._with_whole_ranges(arguments, lambda terms: template.format(*terms))
+        if name == "INDIRECT" or (gives_range and self.found.whole_ranges.intersection(arguments)):
+            self.found.whole_ranges.add(text)
         is_once = all(around for _, around in self.variables)
         if name in RANDOM and is_once and self.has_addin and self.hidden.has_calls:
             return self._hidden_call("", [text])  # Drawn once, for all rounds of calculation.
@@ -228,12 +221,15 @@ class Rewriter:
         if self.hidden.has_calls and (name == "FORMULATEXT" or is_r1c1):
             raise Unsupported(f"calls {name}, which cannot be used so beside bayes-xl's functions")
 
-    def _note_shape(self, name: str, arguments: list[str]) -> None:
+    def _note_limits(self, name: str, arguments: list[str]) -> None:
         """Of the calls that make a range or an array, only OFFSET may state its size in digits."""
-        start, sizes = self.names.area(arguments[0]), [*arguments[3:], "1", "1"][:2]
-        if name == "OFFSET" and start and start.is_cell and all(map(str.isdecimal, sizes)):
-            self.found.shapes.append((int(sizes[0]), int(sizes[1])))
-        else:
+        if limit := LIMITS.get(name):
+            self.found.limits.append(self.standalone(f"OR({limit})".format(*arguments, "1", "1")))
+        start = self.names.area(arguments[0]) if name == "OFFSET" else None
+        height, width, *_ = *arguments[3:], "1", "1"
+        if start and start.is_cell and height.isdecimal() and width.isdecimal():
+            self.found.shapes.append((int(height), int(width)))
+        elif name in ("OFFSET", "INDIRECT", *LIMITS):
             self.found.has_unknown_shape = True
 
     def _address(self, text: str) -> str:
@@ -280,6 +276,15 @@ class Rewriter:
         """In formulon a variable such as Rate would hide the function RATE."""
         self.found.is_changed |= self.is_builtin(name)
         return name.upper() + "_" * self.is_builtin(name)
+
+
+def _can_give_range(call: Call) -> bool:
+    """Whether its result can be one of its ranges, or a part of one. "" is plain brackets."""
+    if call.name in ("IF", "IFS", "CHOOSE", "SWITCH"):
+        # Where an array makes the choice, the result is an array.
+        texts = (x.text if isinstance(x, Reference) else x for x in call.arguments[0])
+        return not any(isinstance(x, str) and re.match(r"\{|[\w$]+:", x) for x in texts)
+    return call.name in ("", "INDEX", "OFFSET", "XLOOKUP")
 
 
 def _may_be_array(node: str | Reference | Call) -> bool:

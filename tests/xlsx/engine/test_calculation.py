@@ -286,6 +286,7 @@ def test_a_whole_column_keeps_its_blanks_whatever_function_gives_it(column):
         'SUMIFS(B:B,{},"")': 8,
         'SUMPRODUCT(--({}=""))': ROWS - 2,
         "SUMPRODUCT(ISBLANK({})*B:B)": 8,
+        'SUM(IF(B:B="",{},1))': 6,
         "INDEX({},99)+1": 1,
         "SUM(A1:INDEX({},3))": 5,
     }
