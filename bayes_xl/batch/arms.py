@@ -11,7 +11,6 @@ from bayes_xl.books.reports.model import Arms, History, Study
 from bayes_xl.errors import BayesError
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.metrics import strata
-from bayes_xl.metrics.decision import MISMATCH
 from bayes_xl.metrics.statistics import Integers, Numbers
 from bayes_xl.tables import BLANK_LABEL, Breakdown, Dataset
 from bayes_xl.tables.labels import Coder
@@ -188,21 +187,22 @@ def _hidden_strata(
     cells: Breakdown, subjects: Numbers, groups: Integers, warnings: list[str]
 ) -> dict[str, Integers]:
     """The summed-away columns across which the arms' shares differ."""
-    columns = {f"“{name}”": np.array(texts, object) for name, texts in cells.strata.items()}
     keys = {}
-    for name, labels in (columns | {PERIODS: cells.periods}).items():
-        if labels is None:
-            continue
-        key = strata.numbered(groups, labels)
-        layout = key, cells.rows, groups
-        drifts = name == PERIODS and strata.drift_biases(cells.statistics[0], *layout)
-        if not strata.shares_differ(subjects, *layout, strata.SLIGHT if drifts else MISMATCH):
+    for name, texts in cells.strata.items():
+        key = strata.numbered(groups, Coder().codes(texts))
+        if not strata.shares_differ(subjects, key, cells.rows, groups):
             continue
         is_shared = strata.arms_present(subjects, key, cells.rows) > 1
-        if name == PERIODS or 2 * subjects[is_shared].sum() >= subjects.sum():
-            keys[name] = key
+        if 2 * subjects[is_shared].sum() >= subjects.sum():
+            keys[f"“{name}”"] = key
         else:  # such as the advertisements of each campaign
-            warnings.append(f"Most values of {name} have one arm, so it may explain a difference.")
+            warnings.append(
+                f"Most values of “{name}” have one arm, so it may explain a difference."
+            )
+    if cells.periods is not None:
+        key = strata.numbered(groups, cells.periods)
+        if strata.is_ramped(cells.statistics[0], subjects, key, cells.rows, groups):
+            keys[PERIODS] = key
     return keys
 
 

@@ -68,6 +68,14 @@ def drift_biases(goal: Statistics, periods: Integers, rows: Integers, groups: In
     )
 
 
+def is_ramped(
+    goal: Statistics, sizes: Any, periods: Integers, rows: Integers, groups: Integers
+) -> bool:
+    """Whether the arms' shares change over time. If the goal drifts, a slight change counts."""
+    alarm = SLIGHT if drift_biases(goal, periods, rows, groups) else MISMATCH
+    return shares_differ(sizes, periods, rows, groups, alarm)
+
+
 def weighted(
     statistics: Statistics, strata: Integers, rows: Integers, arm_counts: Integers
 ) -> Statistics:

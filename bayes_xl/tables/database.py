@@ -65,7 +65,8 @@ class Database(ExitStack):
             while piece := rows.fetchmany(LEAD_ROWS + 50_000 // len(cells)):
                 yield list(map(list, piece))
 
-        is_filled = " OR ".join(f"t.{cell} IS NOT NULL" for cell in cells)
+        # Empty rows are passed over, but in a lone column a NULL is a blank value.
+        is_filled = " OR ".join(f"t.{cell} IS NOT NULL" for cell in cells) if cells[1:] else "true"
         query = f"""SELECT {texts}, file_row_number + 2 AS place FROM {file}
             WHERE file_row_number BETWEEN $first - 2 AND $last - 2 AND ({is_filled})"""
         lead = [list(names), *next(pieces(1), [])[:LEAD_ROWS]]

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.tables.model import LEAD_ROWS, Grid, Row
@@ -116,6 +115,10 @@ def _encoding(path: Path) -> str:
             pass
         for _ in range(1000):  # The sample must not end within a character.
             sample += b"" if sample[-2:].isascii() else file.read(2)
+    if not sample:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
     match = from_bytes(sample, **_DETECTION).best()
     if match is None:
         raise BayesError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {_SAVE_AS_UTF8}")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.metrics.statistics import Integers, MeanStatistics, Numbers
+from bayes_xl.metrics.statistics import Integers, MeanStatistics, Numbers, Statistics
 from bayes_xl.tables.dates import day_part, moment_in, moments, orders_in
 from bayes_xl.tables.labels import Labels
 from bayes_xl.tables.model import Measure
@@ -43,11 +43,11 @@ def periods_of(days: Numbers, every: str) -> Numbers:
     return days.astype("datetime64[M]").astype(days.dtype) if every == "month" else days
 
 
-def require_steady_shares(table: ScannedTable, sizes: Numbers) -> None:
+def require_steady_shares(table: ScannedTable, goal: Statistics) -> None:
     """Refuse to pool the subjects of a test that was ramped up. Only --date corrects for that."""
     from bayes_xl.metrics import strata
 
-    columns, kept = table.columns, table.kept
+    columns, kept, sizes = table.columns, table.kept, goal.size
     for column in columns["unused_date"]:
         days = _days(table.labels[column])[kept]
         arms = table.numbered(kept, columns.of("metric", *KEYS))
@@ -58,7 +58,7 @@ def require_steady_shares(table: ScannedTable, sizes: Numbers) -> None:
             continue
         tests = table.numbered(rows, columns.of("split_by", "metric", "group"))
         periods = strata.numbered(tests, periods_of(days, period_length(days)))
-        if strata.shares_differ(sizes[rows], periods, arms, tests):
+        if strata.is_ramped(goal[rows], sizes[rows], periods, arms, tests):
             name = quoted(table.names[column])
             raise UsageError(
                 f"The arms' shares change with {name}, as when a test is ramped up, so plain "

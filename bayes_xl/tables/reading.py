@@ -55,7 +55,7 @@ def read_table(table: str | os.PathLike[str] | Any, options: ReadOptions | None 
         elif scanned.columns.are_summed:
             measures = without_running_totals(scanned, measures)
     if scanned.columns.are_subjects:
-        require_steady_shares(scanned, measures[0].statistics.size)
+        require_steady_shares(scanned, measures[0].statistics)
     return Summing(scanned, measures).dataset(skipped)
 
 

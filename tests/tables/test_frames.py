@@ -62,6 +62,11 @@ def test_subjects_keep_their_row_numbers_past_an_empty_row(table, monkeypatch):
     assert dataset.measures[0].statistics.mean.tolist() == [3]
 
 
+def test_a_missing_value_in_a_lone_column_is_no_empty_row(table):
+    with pytest.raises(BayesError, match=r"row 3.*--blank-values"):
+        read_table(table({"paid": [1.5, None, 3.5]}), ReadOptions(value="paid"))
+
+
 def test_the_index_of_a_groupby_holds_labels():
     frame = pd.DataFrame({"arm": ["A", "B", "A"], "wins": [1, 2, 3], "n": [9, 8, 7]})
     assert results(read_table(frame.groupby("arm").sum())) == [("A", 4, 16), ("B", 2, 8)]

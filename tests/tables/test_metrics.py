@@ -262,6 +262,13 @@ def test_a_ramp_among_subjects_asks_for_the_date(read, name, day):
     assert (results(ignored), ignored.breakdown) == ([("A", 120, 600), ("B", 82, 320)], None)
 
 
+def test_a_slight_ramp_asks_for_the_date_if_the_rate_drifts(read):
+    text = ramped([130, 150, 170, 190, 200, 210])  # The shares alone have p = 0.01.
+    with pytest.raises(UsageError, match="ramped up"):
+        read(text, outcome="won", arm="arm")
+    assert len(read(text.replace(",1 /", ",0 /"), outcome="won", arm="arm")) == 2
+
+
 @pytest.mark.parametrize(
     "text",
     [
