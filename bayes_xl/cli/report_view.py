@@ -45,21 +45,18 @@ def show(written: Report) -> None:
         say(finding, "" if place else "bold")
     results, scorecard = written.results, written.scorecard
     if scorecard:
-        metrics = scorecard["Metric"][:SCORECARD_ROWS_SHOWN]
-        are_rates = [written.formats[metric].endswith("%") for metric in metrics]
-        scorecard = {
-            h: c for h, c in scorecard.items() if h != "Metric" or len(written.formats) > 1
-        }
-        console.print(_table(scorecard, are_rates, LEAST_NEEDED_IN_SCORECARD, console.width))
+        metrics, has_many = scorecard["Metric"], len(written.formats) > 1
+        are_rates = [written.formats[name].endswith("%") for name in metrics[:SCORECARD_ROWS_SHOWN]]
+        shown = {h: column for h, column in scorecard.items() if h != "Metric" or has_many}
+        needs = LEAST_NEEDED_IN_SCORECARD
+        console.print(_table(shown, len(metrics), are_rates, needs, console.width))
     size = len(next(iter(results.values())))
     if size != len(set(scorecard.get("Arm", ()))):  # Without groups, the scorecard says it all.
-        if "Rank" in results:
-            order = np.argsort(results["Rank"], kind="stable")  # A row with no rank comes last.
-            results = {
-                header: np.array(column, object)[order] for header, column in results.items()
-            }
-        are_rates = ["Successes" in results] * min(size, ROWS_SHOWN)
-        console.print(_table(results, are_rates, LEAST_NEEDED, console.width))
+        # A row with no rank comes last.
+        order = np.argsort(results.get("Rank", range(size)), kind="stable")[:ROWS_SHOWN]
+        first = {header: [column[row] for row in order] for header, column in results.items()}
+        are_rates = ["Successes" in results] * len(order)
+        console.print(_table(first, size, are_rates, LEAST_NEEDED, console.width))
     for note in written.notes:
         say(note)
     if written.left_over:
@@ -69,9 +66,13 @@ def show(written: Report) -> None:
 
 
 def _table(
-    values: dict[str, Any], are_rates: list[bool], least_needed: tuple[set[str], ...], width: int
+    values: dict[str, Any],
+    size: int,
+    are_rates: list[bool],
+    least_needed: tuple[set[str], ...],
+    width: int,
 ) -> Table:
-    """The first rows of results for the terminal, less the least needed columns if too wide.
+    """The first of `size` rows for the terminal, less the least needed columns if too wide.
 
     `are_rates` has an entry for each row to show: whether its estimates are rates.
     """
@@ -93,7 +94,6 @@ def _table(
         if not (fits := sum(min(needed, LONGEST_LABEL) + 2 for needed in widths) <= width):
             cells = {header: column for header, column in cells.items() if header not in headers}
 
-    size = len(next(iter(values.values())))
     left_out = [f"The first {len(are_rates)} of {size:,} rows."] * (size > len(are_rates))
     left_out += [f"The workbook has {len(labels):,} columns of labels."] * bool(spare)
     table = Table(
