@@ -7,43 +7,52 @@ and 1. So an end's sign is settled first, by the probability at the margin 0. It
 sought as a logit t where the support keeps it below 1, and as a log t elsewhere.
 """
 
-import math
 import sys
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, take
 from bayes_xl.core.compare.beats import prob_on_side
 from bayes_xl.core.families.beta.point import Point
-from bayes_xl.core.families.family import F, Margin, Measure
+from bayes_xl.core.families.family import F, Family, Margin, Measure
 from bayes_xl.core.numerics.roots import find_root
 
 _CLOSE = 2e-9  # in the tail's normal score, which is under 1e-9 in its mass
 _PANEL_ERROR = 1e-10  # as a share of the tail
+_SCORE_STEP = 0.01  # for the slope of the first guess
 _EPSILON = sys.float_info.epsilon
 
-# Past the first t a margin overflows or underflows. The search may look as far as the second,
-# where the margin or its complement is the smallest float.
-_OUT_OF_RANGE = math.log(sys.float_info.max)
-_FARTHEST = 744.0
+_OUT_OF_RANGE = np.log(sys.float_info.max)  # past this t, a margin overflows or underflows
+_FARTHEST = 744.0  # the t at which the margin or its complement is the smallest float
 
-# The search runs in s = asinh(t / _USUAL), so that bisection soon gets back to usual sizes.
+# The search runs in s = asinh(t / _USUAL), so that bisection reaches ordinary margins in few steps.
 _USUAL = 4
 
 
 def central_interval(first: F, second: F, level: Floats, measure: Measure) -> tuple[Floats, Floats]:
     """The lower and upper ends."""
-    lower, upper = (_end(first, second, (1 - level) / 2, measure, below) for below in (True, False))
-    return np.where(lower > upper, upper, lower), upper  # at a level near 0 they may have crossed
+    tail = (1 - level) / 2
+    of_lower, of_upper = _rough_ends(first, second, tail, measure)
+    lower = _end(first, second, tail, *of_lower, below=True)
+    upper = _end(first, second, tail, *of_upper, below=False)
+    # The ends may have crossed at a level near 0, or lie a rounding error apart around one number.
+    guess = of_upper[0].value
+    is_near = np.isclose([lower, upper], guess, rtol=4 * _EPSILON, atol=0).all(axis=0)
+    is_point = is_near & (of_lower[0].value == guess)
+    lower, upper = np.where(is_point, guess, [np.where(lower > upper, upper, lower), upper])
+    return lower, upper
 
 
-def _end(first: F, second: F, tail: Floats, measure: Measure, below: bool) -> Floats:
+def _end(
+    first: F, second: F, tail: Floats, guess: Margin, per_score: Floats, below: bool
+) -> Floats:
     """The margin with the probability `tail` above it, or `below` it.
 
     Secant steps on the normal score of that probability, which is nearly straight. A row ends only
     where the score itself is seen to be right, or the margin is right to its last digit.
     """
+    measure = guess.measure
     # An end is outward if it is an upper end above 0, or a lower end below 0.
     is_outward = prob_on_side(first, second, Margin.of(0 * tail, measure), below) > tail
     sign = np.where(is_outward != below, 1.0, -1.0)
@@ -51,9 +60,7 @@ def _end(first: F, second: F, tail: Floats, measure: Measure, below: bool) -> Fl
     low, high = first.support
     is_bounded = (sign < 0) & (low == 0) if measure == Measure.LIFT else (sign != 0) & (high == 1)
 
-    guess, per_score = first.rough_margin(second, -target if below else target, measure)
     unit, start, slope = _start_of_search(guess, per_score, sign, is_bounded)
-    last_s, last_excess = np.full((2, len(tail)), np.nan)
 
     def margin_at(s: Floats, rows: Indices) -> tuple[Margin, Floats]:
         """The margin, and its logit or log."""
@@ -64,27 +71,51 @@ def _end(first: F, second: F, tail: Floats, measure: Measure, below: bool) -> Fl
         size, complement = np.where(is_bounded[rows], share[:2], [size, 1 - size])
         return Margin(sign[rows] * size, complement, measure), log_size
 
-    def excess_and_slope(s: Floats, rows: Indices) -> tuple[Floats, Floats]:
+    def score_excess(s: Floats, rows: Indices) -> Floats:
         (margin, t), x, y = margin_at(s, rows), take(first, rows), take(second, rows)
         beyond = prob_on_side(x, y, margin, below, _PANEL_ERROR * tail[rows])
         excess = direction[rows] * (-ndtri(beyond) - target[rows])
-
-        move = s - last_s[rows]
-        secant = (excess - last_excess[rows]) / move
-        is_sound = np.isfinite(secant) & (np.abs(move) > 16 * _EPSILON)
-        slope[rows] = np.where(is_sound, secant, slope[rows])
-        last_s[rows], last_excess[rows] = s, excess
-
         root_is_out_of_range = (np.abs(t) > _OUT_OF_RANGE) & (t * excess < 0)
-        return np.where((np.abs(excess) < _CLOSE) | root_is_out_of_range, 0, excess), slope[rows]
+        return np.where((np.abs(excess) < _CLOSE) | root_is_out_of_range, 0, excess)
 
     least, most = np.arcsinh((np.array([[-_FARTHEST], [_FARTHEST]]) - np.log(unit)) / _USUAL)
-    # Where the whole interval lies within a rounding error, the guess cannot be bettered.
-    least, most = np.where(slope * _EPSILON > 4 * _USUAL, start, [least, most])
-    s = find_root(excess_and_slope, least, most, tolerance=_EPSILON / 2 / _USUAL, start=start)
+    s = find_root(
+        score_excess, least, most, start=start, slope=slope, tolerance=_EPSILON / 2 / _USUAL
+    )
     margin, t = margin_at(s, np.arange(len(s)))
     overflows = (t > _OUT_OF_RANGE) & ~is_bounded
     return np.where(overflows, sign * np.inf, np.where(t < -_OUT_OF_RANGE, 0, margin.value))
+
+
+def _rough_ends(first: F, second: F, tail: Floats, measure: Measure) -> list[tuple[Margin, Floats]]:
+    """About the lower end and the upper, each with its change for a unit of normal score.
+
+    The arms' distances from their medians to their own quantiles are added in squares. That is the
+    MOVER interval: for a lift, of the logs, or if a mean can be negative, in Fieller's form (Donner
+    and Zou 2012, Stat. Methods Med. Res. 21, 347-359).
+    """
+    z = np.maximum(-ndtri(np.maximum(tail, 1e-15)), 2 * _SCORE_STEP)
+    scores = np.array([-z, z, _SCORE_STEP - z, z - _SCORE_STEP])
+    sign = np.sign(scores)
+    (x, u), (y, v) = _median_and_offsets(first, scores), _median_and_offsets(second, -scores)
+    if measure == Measure.DIFFERENCE:
+        ends = x - y + sign * np.hypot(u, v)
+    elif first.support[0] == 0:
+        ends = x / y * np.exp(sign * np.hypot(np.log1p(u / x), np.log1p(v / y))) - 1
+    else:
+        ratio, u, v = x / y, u / y, v / y
+        reach = np.hypot(u * np.sqrt(1 - v * v), ratio * v)
+        ends = (x - y) / y + (ratio * v * v + sign * reach) / (1 - v * v)
+    per_score = np.abs(ends[:2] - ends[2:]) / _SCORE_STEP
+    return [(Margin.of(ends[end], measure), per_score[end]) for end in (0, 1)]
+
+
+def _median_and_offsets(arm: Family, scores: Floats) -> tuple[Floats, Floats]:
+    """Each row's median, and how far from it the quantiles at these normal scores lie."""
+    probability = ndtr(np.vstack([0 * scores[0], scores]))
+    copies = take(arm, np.tile(np.arange(scores.shape[1]), len(probability)))
+    origin, x = np.reshape(copies.quantile_parts(probability.ravel()), (2, *probability.shape))
+    return origin[0] + x[0], x[1:] - x[0]
 
 
 def _start_of_search(
@@ -98,6 +129,4 @@ def _start_of_search(
     complement = np.where(is_bounded, np.where(guess.complement > 0, guess.complement, _EPSILON), 1)
     unit = np.where(is_bounded, 1, np.fmin(np.fmax(size, sys.float_info.min), sys.float_info.max))
     t, slope = np.log(size / unit / complement), size * complement / np.abs(per_score)
-    # A guess of the wrong sign says nothing of the slope, and a steep one would end the search.
-    slope = np.where(sign * guess.value > 0, slope, np.fmin(slope, 1))
     return unit, np.arcsinh(t / _USUAL), slope * np.hypot(t, _USUAL)

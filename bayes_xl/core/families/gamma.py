@@ -10,7 +10,6 @@ The map to the real line is t = log(x / unit), in a unit that keeps t near 0, wh
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import polygamma
 
 from bayes_xl.core.arrays import Bools, Floats, take
 from bayes_xl.core.families.beta.kernel import drop, log_peak
@@ -18,7 +17,6 @@ from bayes_xl.core.families.beta.logit import BENDS
 from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_lower_tail, lower_tail, upper_tail
-from bayes_xl.core.families.cumulants import margin_from_cumulants
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
 from bayes_xl.core.limits import SHARP_SHAPE
 from bayes_xl.core.numerics.products import cross_difference, exact_product
@@ -42,10 +40,9 @@ class Gamma(NamedTuple):
 
     def central_interval(self, level: Floats) -> tuple[Floats, Floats]:
         """Each end is found from its own tail, which keeps its digits."""
-        tail, huge = (1 - level) / 2, np.full_like(level, _HUGE)
-        log_scale = _LOG_HUGE - np.log(self.rate)
-        lower = np.exp(log_scale + logit_quantile(self.shape, huge, tail))
-        return lower, np.exp(log_scale - logit_quantile(huge, self.shape, tail))
+        tail = (1 - level) / 2
+        t = logit_quantile(np.full_like(tail, _HUGE), self.shape, tail)
+        return self.quantile_parts(tail)[1], np.exp(_LOG_HUGE - np.log(self.rate) - t)
 
     def prob_of_events(self, events: Floats, exposure: Floats, tail: str) -> Floats:
         """P("exactly", "at most" or "at least" that many events): the negative binomial.
@@ -75,6 +72,10 @@ class Gamma(NamedTuple):
     def is_sharp(self) -> Bools:
         return self.shape > SHARP_SHAPE
 
+    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
+        t = logit_quantile(self.shape, np.full_like(probability, _HUGE), probability)
+        return np.zeros_like(t), np.exp(_LOG_HUGE - np.log(self.rate) + t)
+
     def nudged(self, factor: float) -> Self:
         return self._replace(shape=self.shape * factor)
 
@@ -94,24 +95,11 @@ class Gamma(NamedTuple):
 
     def shortcut(self, second: Self, margin: Margin, below: bool) -> Floats:
         """For a lift, and for no margin."""
-        if margin.measure == Measure.LIFT or not np.count_nonzero(margin.value):
-            return _prob_ratio(self, second, margin.ratio, below)
         probability = np.full_like(margin.value, np.nan)
-        if len(rows := np.flatnonzero(margin.value == 0)):
+        if len(rows := np.flatnonzero((margin.value == 0) | (margin.measure == Measure.LIFT))):
             x, y = take(self, rows), take(second, rows)
-            probability[rows] = _prob_ratio(x, y, np.ones(len(rows)), below)
+            probability[rows] = _prob_ratio(x, y, margin.ratio[rows], below)
         return probability
-
-    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
-        orders, weight = np.arange(4)[:, None, None], np.ones_like(z)
-        if measure == Measure.LIFT:
-            x, y = (polygamma(orders, a) - (orders == 0) * np.log(b) for a, b in (self, second))
-            return margin_from_cumulants(x, y, weight, z, measure)
-        least = np.minimum(self.rate, second.rate)  # as the unit, so that no power overflows
-        factorials = np.maximum(orders * (orders - 1), 1)
-        x, y = (factorials * a * (least / b) ** (orders + 1) for a, b in (self, second))
-        margin, per_score = margin_from_cumulants(x, y, weight, z, measure)
-        return Margin.of(margin.value / least, measure), per_score / least
 
     def _in_units(self, unit: "Gamma", shift: Floats | float = 0) -> "_Arm":
         """At x = max(shift, 0) + e^t times the mean of `unit`."""

@@ -4,14 +4,18 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import polygamma
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks, take
 from bayes_xl.core.families.beta.exceedance import prob_exceeds
 from bayes_xl.core.families.beta.logit import BetaArm, BetaContest, arms_along
-from bayes_xl.core.families.cumulants import margin_from_cumulants
+from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.quantile import logit_quantile
+from bayes_xl.core.families.beta.tails import log_tail_and_kernel
 from bayes_xl.core.families.family import Margin, Measure
 from bayes_xl.core.limits import SHARP_SHAPE
+from bayes_xl.core.numerics.roots import find_root
+
+_LAST_STEP = 1e-8  # in standard deviations of the narrowest component; Newton's method squares it
 
 
 class Mixture(NamedTuple):
@@ -67,6 +71,20 @@ class Mixture(NamedTuple):
         log_mean: Floats = np.logaddexp.reduce(np.where(self.weight == 0, -np.inf, terms), axis=-2)
         return log_mean
 
+    def quantile(self, tail: Floats, upper: bool = False) -> Floats:
+        """The x with that probability below it, or above it if `upper`.
+
+        A mixture's quantile lies between those of its components.
+        """
+        oriented = self.mirrored() if upper else self
+        own = oriented.each(logit_quantile, tail)
+        t = own[0]  # which is right for one Beta, and for the probabilities 0 and 1
+        if not self.is_single:
+            rows = np.flatnonzero(np.isfinite(t))
+            bracket = own[:, rows].min(axis=0), own[:, rows].max(axis=0)
+            t[rows] = bracketed_quantile(take(oriented, rows), tail[rows], 1 - tail[rows], bracket)
+        return Point.from_logit(-t if upper else t).x
+
     # The rest is the `Family` interface, which documents it.
 
     @property
@@ -81,6 +99,9 @@ class Mixture(NamedTuple):
     def is_sharp(self) -> Bools:
         smaller_shape: Floats = np.minimum(self.alpha, self.beta).max(axis=0)
         return smaller_shape > SHARP_SHAPE
+
+    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
+        return np.zeros_like(probability), self.quantile(probability)
 
     def nudged(self, factor: float) -> Self:
         return self._replace(alpha=self.alpha * factor)
@@ -105,11 +126,6 @@ class Mixture(NamedTuple):
             probability[rows] = _prob_higher(take(higher, rows), take(lower, rows))
         return probability
 
-    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
-        cumulants = _cumulants if measure == Measure.DIFFERENCE else _cumulants_of_log
-        of_x, of_y = self.each(cumulants), second.each(cumulants)
-        return margin_from_cumulants(of_x, of_y, self.weight[:, None] * second.weight, z, measure)
-
 
 def _prob_higher(first: Mixture, second: Mixture) -> Floats:
     """P(X > Y): the weighted mean over all pairs of components."""
@@ -127,15 +143,25 @@ def _prob_higher(first: Mixture, second: Mixture) -> Floats:
     return in_blocks(rows_at_once, of_block, np.arange(first.alpha.shape[1]))
 
 
-def _cumulants(a: Floats, b: Floats) -> Floats:
-    n = a + b
-    variance, asymmetry = a * b / (n * n * (n + 1)), (b - a) / n
-    third = 2 * variance * asymmetry / (n + 2)
-    fourth = 6 * variance * (asymmetry**2 / (n + 2) - variance) / (n + 3)
-    return np.array([a / n, variance, third, fourth])
+def bracketed_quantile(
+    mixture: Mixture,
+    below: Floats,
+    above: Floats,
+    bracket: tuple[Floats, Floats],
+    start: Floats | None = None,
+) -> Floats:
+    """The logit, within the bracket, whose tail probabilities are `below` and `above`.
 
+    Newton's method solves for the log of the smaller tail, which has more significant digits.
+    """
+    alpha, beta, weight = mixture
+    lower = below <= above
+    oriented = Mixture(np.where(lower, alpha, beta), np.where(lower, beta, alpha), weight)
+    sign, log_target = np.where(lower, 1, -1), np.log(np.minimum(below, above))
 
-def _cumulants_of_log(a: Floats, b: Floats) -> Floats:
-    orders = np.arange(4)[:, None]
-    cumulants: Floats = polygamma(orders, a) - polygamma(orders, a + b)
-    return cumulants
+    def excess(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
+        log_tail, log_pdf = take(oriented, rows).log_average(log_tail_and_kernel, sign[rows] * t)
+        return sign[rows] * (log_tail - log_target[rows]), np.exp(log_pdf - log_tail)
+
+    narrowest = 1 / np.sqrt(np.minimum(alpha, beta).max(axis=0) + 1)
+    return find_root(excess, *bracket, start=start, tolerance=_LAST_STEP * narrowest)

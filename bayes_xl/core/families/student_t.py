@@ -10,7 +10,7 @@ The map to the real line is x = origin + unit sinh(t), in which a power-law tail
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, take
 from bayes_xl.core.families.beta.point import Point
@@ -30,7 +30,8 @@ _LEAST_STRETCH = 1e-280
 _CONTEST_DEPTH = 28
 # A power-law tail needs panels that grow in proportion. These are their edges, in scales.
 _TAIL_CUTS = np.multiply.outer([-10.0, 10.0], 16.0 ** np.arange(10)).reshape(-1, 1, 1)
-# Heavy tails reach so far that each of many arms would get panels, though few have any chance.
+# With more arms, the range that the best value cannot reach is left out: heavy tails would each
+# get panels there, which for 1,000 arms can take many seconds.
 _FEW_ARMS = 8
 
 
@@ -70,6 +71,9 @@ class StudentT(NamedTuple):
         """Never, since points are measured from the narrower arm's centre."""
         return np.zeros(self.centre.shape, bool)
 
+    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
+        return self.centre, self.scale * stdtrit(self.df, probability)
+
     def nudged(self, factor: float) -> Self:
         return self
 
@@ -94,19 +98,6 @@ class StudentT(NamedTuple):
 
     def shortcut(self, second: Self, margin: Margin, below: bool) -> Floats:
         return np.full_like(margin.value, np.nan)
-
-    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
-        """The arms' half-widths are added in squares; for a lift, as in Fieller (1954)."""
-        scores = np.array([z, z - np.copysign(0.01, z)])
-        u, v = (arm.scale * stdtrit(arm.df, ndtr(-np.abs(scores))) for arm in (self, second))
-        lead, sign = self.centre - second.centre, np.copysign(1, scores)
-        if measure == Measure.DIFFERENCE:
-            shift = sign * np.hypot(u, v)
-        else:
-            lead, u, v = lead / second.centre, u / second.centre, v / second.centre
-            spread = np.hypot(u * np.sqrt(1 - v * v), (1 + lead) * v)
-            shift = ((1 + lead) * v * v + sign * spread) / (1 - v * v)
-        return Margin.of(lead + shift[0], measure), np.abs(shift[0] - shift[1]) / 0.01
 
     def _lead(self, second: Self, margin: Margin) -> tuple[Floats, Floats]:
         """How far X's centre is above the line at Y's centre, and Y's scale along the line.

@@ -25,14 +25,15 @@ def find_root(
     *,
     tolerance: Floats | float,
     start: Floats | None = None,
+    slope: Floats | float = np.nan,
 ) -> Floats:
     """For each row, where `excess` rises through 0 between the finite `low` and `high`.
 
     `excess(t, rows)` gets a trial point for each unfinished row, and those rows' indices. If it
     returns values and slopes, the steps are Newton's, and a row ends with the first that is within
-    the absolute `tolerance`. If it returns values alone, they are secant steps, and a row ends
-    once its bracket is that narrow. A step that leaves the bracket, or that is not half as long as
-    the one before last, gives way to bisection, as in Brent's method (1973).
+    the absolute `tolerance`. If it returns values alone, they are secant steps, from a guess of the
+    `slope` if there is one, and a row ends once its bracket is that narrow. A step that leaves the
+    bracket, or is not half as long as the one before last, gives way to bisection (Brent 1973).
 
     The bracket is not checked: without a root between them, the result is the nearer one. Values
     may be infinite. A row whose value is NaN gives NaN.
@@ -40,7 +41,7 @@ def find_root(
     roots = np.full(len(low), np.nan)
     rows = np.arange(len(low))
     t = (low + high) / 2 if start is None else np.fmin(np.fmax(start, low), high)
-    allowed = np.zeros_like(t) + tolerance
+    allowed, slope = np.zeros_like(t) + tolerance, np.zeros_like(t) + slope
     last_value = np.full_like(t, np.nan)
     last_move = earlier_move = np.full_like(t, np.inf)
 
@@ -59,9 +60,11 @@ def find_root(
             done |= high - low <= allowed * _BISECTION_MARGIN + spacing
             move = step
         else:
-            step = -value * last_move / (value - last_value)
+            secant = (value - last_value) / last_move
+            slope = np.where((secant > 0) & (secant < np.inf), secant, slope)
+            step = -value / slope
             done = high - low <= 2 * close
-            move = np.copysign(np.maximum(np.abs(step), close), step)  # far enough to bracket it
+            move = np.copysign(np.maximum(np.abs(step), close), -value)  # far enough to bracket it
 
         found = np.where(value == 0, t, np.fmin(np.fmax(t + step, low), high))
         done |= value == 0
@@ -78,7 +81,7 @@ def find_root(
             left = np.flatnonzero(~ended)
             rows, t, low, high, allowed = rows[left], t[left], low[left], high[left], allowed[left]
             last_value, last_move = last_value[left], last_move[left]
-            earlier_move = earlier_move[left]
+            earlier_move, slope = earlier_move[left], slope[left]
     return roots
 
 

@@ -12,7 +12,6 @@ from bayes_xl.core.families.beta.exceedance import prob_exceeds
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.limits import SMALLEST_SHAPE
 from bayes_xl.core.numerics.counts import reaching, smallest_count
-from bayes_xl.core.rate.distribution import quantile
 from bayes_xl.core.rate.update import log_beta_binomial
 
 
@@ -67,4 +66,4 @@ def rough_quantile(mixture: Mixture, trials: Floats, probability: Floats) -> Flo
     """
     scale = (trials + 1) / (trials + 1 + mixture.alpha + mixture.beta)
     alpha, beta = (np.maximum(shape * scale, SMALLEST_SHAPE) for shape in mixture[:2])
-    return (trials + 1) * quantile(Mixture(alpha, beta, mixture.weight), probability) - 1
+    return (trials + 1) * Mixture(alpha, beta, mixture.weight).quantile(probability) - 1

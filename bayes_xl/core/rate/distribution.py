@@ -7,20 +7,17 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betainc
 
-from bayes_xl.core.arrays import Floats, Indices, take
+from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.beta.kernel import log_kernel, slope
 from bayes_xl.core.families.beta.point import Point
-from bayes_xl.core.families.beta.quantile import logit_quantile
-from bayes_xl.core.families.beta.tails import log_tail_and_kernel, lower_tail, upper_tail
+from bayes_xl.core.families.beta.tails import lower_tail, upper_tail
 from bayes_xl.core.families.mixture import Mixture
-from bayes_xl.core.numerics.roots import find_root
 
 # For one cell, SciPy's `betainc` is 30 times quicker than the general method. It rounds 1 - x and
 # underflows early, but within these three limits it is good to 2e-10.
 _LARGEST_SIZE = 2e7
 _LEAST_THRESHOLD = 1e-3
 _LEAST_TAIL = 1e-200
-_LAST_STEP = 1e-8  # in standard deviations of the narrowest component; Newton's method squares it
 # Where the log kernel is steeper than this, the rounding of the rate would show in its 11th digit.
 _STEEP = 1e4
 _LOG_UNDERFLOW = -800  # far below the log of the smallest float
@@ -55,52 +52,6 @@ def _scipy_tail(a: Floats, b: Floats, x: Floats, threshold: Floats) -> Floats:
     accurate = (a + b <= _LARGEST_SIZE) & (threshold >= _LEAST_THRESHOLD)
     tail: Floats = betainc(a, b, np.where(accurate, x, 0.0))
     return tail
-
-
-def quantile(mixture: Mixture, probability: Floats) -> Floats:
-    """The x with P(rate < x) = probability."""
-    return Point.from_logit(_quantile_logit(mixture, probability)).x
-
-
-def upper_quantile(mixture: Mixture, probability: Floats) -> Floats:
-    """The x with P(rate > x) = probability."""
-    return Point.from_logit(_quantile_logit(mixture.mirrored(), probability)).y
-
-
-def _quantile_logit(mixture: Mixture, probability: Floats) -> Floats:
-    """The logit of `quantile`. A mixture's lies between those of its components."""
-    if mixture.is_single:
-        return logit_quantile(mixture.alpha[0], mixture.beta[0], probability)
-    own = mixture.each(logit_quantile, probability)
-    t: Floats = own[0]  # which is right for the probabilities 0 and 1
-    rows = np.flatnonzero(np.isfinite(t))
-    below, bracket = probability[rows], (own[:, rows].min(axis=0), own[:, rows].max(axis=0))
-    t[rows] = bracketed_quantile(take(mixture, rows), below, 1 - below, bracket)
-    return t
-
-
-def bracketed_quantile(
-    mixture: Mixture,
-    below: Floats,
-    above: Floats,
-    bracket: tuple[Floats, Floats],
-    start: Floats | None = None,
-) -> Floats:
-    """The logit, within the bracket, whose tail probabilities are `below` and `above`.
-
-    Newton's method solves for the log of the smaller tail, which has more significant digits.
-    """
-    alpha, beta, weight = mixture
-    lower = below <= above
-    oriented = Mixture(np.where(lower, alpha, beta), np.where(lower, beta, alpha), weight)
-    sign, log_target = np.where(lower, 1, -1), np.log(np.minimum(below, above))
-
-    def excess(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        log_tail, log_pdf = take(oriented, rows).log_average(log_tail_and_kernel, sign[rows] * t)
-        return sign[rows] * (log_tail - log_target[rows]), np.exp(log_pdf - log_tail)
-
-    narrowest = 1 / np.sqrt(np.minimum(alpha, beta).max(axis=0) + 1)
-    return find_root(excess, *bracket, start=start, tolerance=_LAST_STEP * narrowest)
 
 
 class Transform(NamedTuple):

@@ -18,10 +18,10 @@ from bayes_xl.core.families.beta.kernel import log_kernel, logit_at_drop
 from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.families.beta.quantile import FARTHEST_LOGIT
 from bayes_xl.core.families.beta.tails import log_tail_and_kernel
-from bayes_xl.core.families.mixture import Mixture
+from bayes_xl.core.families.mixture import Mixture, bracketed_quantile
 from bayes_xl.core.numerics.gauss import grid_step
 from bayes_xl.core.numerics.roots import find_local_minima
-from bayes_xl.core.rate.distribution import bracketed_quantile, log_density
+from bayes_xl.core.rate.distribution import log_density
 
 # Each component's grid points, in standard deviations from its peak if it were normal. Less
 # probability lies beyond the last than any level leaves out.

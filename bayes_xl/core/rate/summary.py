@@ -6,7 +6,6 @@ from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.families.beta.quantile import shortest_logits
 from bayes_xl.core.families.mixture import Mixture
-from bayes_xl.core.rate.distribution import quantile, upper_quantile
 from bayes_xl.core.rate.highest_density import mixture_mode, shortest_mixture_intervals
 
 
@@ -15,7 +14,7 @@ def mean(mixture: Mixture) -> Floats:
 
 
 def median(mixture: Mixture) -> Floats:
-    return quantile(mixture, np.full(mixture.alpha.shape[1], 0.5))
+    return mixture.quantile(np.full(mixture.alpha.shape[1], 0.5))
 
 
 def standard_deviation(mixture: Mixture) -> Floats:
@@ -42,18 +41,18 @@ def mode(mixture: Mixture) -> Floats:
 def central_interval(mixture: Mixture, level: Floats) -> tuple[Floats, Floats]:
     """The interval with equal probabilities below and above it."""
     tail = (1 - level) / 2
-    lower, upper = quantile(mixture, tail), upper_quantile(mixture, tail)
+    lower, upper = mixture.quantile(tail), mixture.quantile(tail, upper=True)
     return np.minimum(lower, upper), upper  # at a level near 0, rounding could cross them
 
 
 def upper_bound(mixture: Mixture, level: Floats) -> tuple[Floats, Floats]:
     """The interval that starts at 0."""
-    return np.zeros_like(level), quantile(mixture, level)
+    return np.zeros_like(level), mixture.quantile(level)
 
 
 def lower_bound(mixture: Mixture, level: Floats) -> tuple[Floats, Floats]:
     """The interval that ends at 1."""
-    return upper_quantile(mixture, level), np.ones_like(level)
+    return mixture.quantile(level, upper=True), np.ones_like(level)
 
 
 def shortest_interval(mixture: Mixture, level: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.mixture import Mixture
-from bayes_xl.core.rate.distribution import TRANSFORMS, density, prob_above, prob_below, quantile
+from bayes_xl.core.rate.distribution import TRANSFORMS, density, prob_above, prob_below
 from bayes_xl.core.rate.highest_density import LEAST_LEVEL
 from bayes_xl.core.rate.summary import INTERVALS, mean, median, mode, standard_deviation
 from bayes_xl.core.rate.update import rule_of_succession, update
@@ -83,7 +83,7 @@ def beta_prob_lt(posterior: Mixture, threshold: Floats) -> Floats:
 )
 def beta_quantile(posterior: Mixture, probability: Floats) -> Floats:
     """The rate that has a given probability below it."""
-    return quantile(posterior, probability)
+    return posterior.quantile(probability)
 
 
 @declare(

@@ -31,6 +31,12 @@ def test_a_short_secant_step_is_not_taken_for_the_root():
     assert roots == pytest.approx(1, abs=2e-9)
 
 
+@pytest.mark.parametrize("slope", [0, 1e-30, 3, 1e30, np.inf])
+def test_a_wrong_guess_of_the_slope_costs_only_time(slope):
+    roots = find_root(cubic, LOW, HIGH, start=LOW / 3, slope=slope, tolerance=1e-12)
+    assert roots == pytest.approx(np.cbrt(CUBES), abs=2e-12)
+
+
 def test_a_jump_to_infinity_is_located():
     roots = find_root(lambda t, _: np.where(t < 3, -1, np.inf), LOW, HIGH, tolerance=1e-9)
     assert roots == pytest.approx(3, abs=3e-9)

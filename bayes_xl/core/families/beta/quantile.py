@@ -5,7 +5,7 @@ is wrong for some ordinary counts.
 """
 
 import numpy as np
-from scipy.special import betaln, erfinv, ndtri
+from scipy.special import erfinv, ndtri
 
 from bayes_xl.core.arrays import Floats, Indices, in_blocks
 from bayes_xl.core.families.beta.kernel import drop, log_peak, logit_at_drop
@@ -57,27 +57,19 @@ def _lower_quantile(a: Floats, b: Floats, tail: Floats) -> Floats:
 
 
 def _guess(a: Floats, b: Floats, tail: Floats, peak: Floats) -> Floats:
-    """Abramowitz and Stegun (1964), 26.5.22, where the logit is close enough to normal for it."""
+    """Abramowitz and Stegun (1964), 26.5.22, where the logit is close enough to normal for it.
+
+    Elsewhere, the point at which the kernel has fallen to about the size of the tail.
+    """
     z = -ndtri(tail)
     inverse_a, inverse_b = 1 / (2 * a - 1), 1 / (2 * b - 1)
     h, spread = 2 / (inverse_a + inverse_b), (z * z - 3) / 6
     skew = (inverse_b - inverse_a) * (spread + 5 / 6 - 2 / (3 * h))
     t: Floats = np.log(a / b) - 2 * (z * np.sqrt(h + spread) / h - skew)
     if np.count_nonzero(rows := np.minimum(a, b) <= np.maximum(1, z * z / 2)):
-        t[rows] = _skewed_guess(a[rows], b[rows], tail[rows], peak[rows])
+        depth = np.maximum(peak - np.log(tail), np.minimum(b, 1) / 2)
+        t[rows] = logit_at_drop(a[rows], b[rows], depth[rows], steps=1)
     return t
-
-
-def _skewed_guess(a: Floats, b: Floats, tail: Floats, peak: Floats) -> Floats:
-    """Far to the left F(t) = e^(a t) / (a B), and far to the right 1 - F(t) = e^(-b t) / (b B).
-
-    Where neither holds, take the point where the kernel has fallen to about the tail's size.
-    """
-    log_b, log_n = betaln(a, b), np.log(a + b + 1)
-    left = (np.log(tail) + np.log(a) + log_b) / a
-    right = -(np.log1p(-tail) + np.log(b) + log_b) / b
-    fallen = logit_at_drop(a, b, np.maximum(peak - np.log(tail), np.minimum(b, 1) / 2), steps=1)
-    return np.where(left < -log_n, left, np.where(right > log_n, right, fallen))
 
 
 def shortest_logits(a: Floats, b: Floats, level: Floats) -> Floats:
