@@ -3,10 +3,6 @@
 SMALLEST_SHAPE = 0.001
 LARGEST_SHAPE = 1e12
 
-# Rounding a point moves a tail z standard deviations out by z sqrt(shape) rounding errors, which
-# can pass 1e-9 only above this shape.
-SHARP_SHAPE = 1e9
-
 # Relative errors. Where rounding could move a result by more, it is withheld.
 PROBABILITY_ERROR = 1e-9
 FIT_ERROR = 1e-7  # of fitted shapes, and of a tipping point

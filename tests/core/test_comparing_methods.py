@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from bayes_xl.core.compare.adaptive_quadrature import prob_beyond
 from bayes_xl.core.compare.best import best_of
 from bayes_xl.core.compare.interval import central_interval
-from bayes_xl.core.families.beta.exceedance import invert, prob_exceeds, recurrence
-from bayes_xl.core.families.family import Margin, Measure
+from bayes_xl.core.families.beta.exceedance import by_quadrature, invert, prob_exceeds, recurrence
+from bayes_xl.core.families.family import Measure
 from bayes_xl.core.families.mixture import Mixture
 from tests import oracle
 from tests.accuracy.checks_comparing import draw_pair
@@ -19,11 +18,6 @@ def table():
     rng = np.random.default_rng(0)
     pairs = np.transpose([draw_pair(rng) for _ in range(4000)])
     return pairs[:, np.minimum(pairs[::2], pairs[1::2]).max(axis=0) < 1e9]
-
-
-def by_quadrature(table):
-    diagonal = Margin.of(np.zeros(table.shape[1]), Measure.DIFFERENCE)
-    return prob_beyond(Mixture.single(*table[:2]), Mixture.single(*table[2:]), diagonal)
 
 
 def test_the_fast_path_agrees_with_quadrature(table):

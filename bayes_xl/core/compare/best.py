@@ -8,8 +8,6 @@ The integrals are taken in t, on Gauss panels that all the arms share. Each F is
 integral of its f, so the cost is one density for each arm at each node.
 """
 
-from typing import Any
-
 import numpy as np
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks, take
@@ -50,12 +48,16 @@ def best_of_list(arms: Family, lower_is_better: bool) -> Floats:
 def _highest_of(arms: Contest) -> Floats:
     cuts = _first_cuts(arms)
     for _ in range(_MOST_ROUNDS):
-        point, wins, rough = _winning_masses(arms, cuts)
+        t, wins, rough = _winning_masses(arms, cuts)
         if not np.count_nonzero(rough):
             break
         middles = np.where(rough, (cuts[:-1] + cuts[1:]) / 2, cuts[-1])
         cuts = distinct(np.vstack([cuts, middles]))
-    return np.where(rough.any(axis=0), np.nan, _summarise(arms, point, wins))
+    total = wins.sum(axis=(0, 1, 3))
+    probability = wins.sum(axis=(1, 3)) / total
+    loss, scale = arms.expected_loss(t, wins.sum(axis=0) / total[:, None])
+    results = [probability * (probability > _NOISE), np.where(loss < _NOISE * scale, 0, loss)]
+    return np.where(rough.any(axis=0), np.nan, results)
 
 
 def _first_cuts(arms: Contest) -> Floats:
@@ -66,18 +68,18 @@ def _first_cuts(arms: Contest) -> Floats:
     peak_step = np.minimum(left_step, right_step)
     of_arms = np.round(peaks / peak_step) * peak_step, np.ceil(ends / right_step) * right_step
     cuts = np.vstack([low, high, *of_arms, bends])
-    return distinct(np.fmin(np.fmax(cuts, low), high))  # NaN is an arm too far behind to have width
+    return distinct(np.fmin(np.fmax(cuts, low), high))  # an arm far behind gives NaN cuts
 
 
-def _winning_masses(arms: Contest, cuts: Floats) -> tuple[Any, Floats, Bools]:
+def _winning_masses(arms: Contest, cuts: Floats) -> tuple[Floats, Floats, Bools]:
     """The nodes, each arm's chance of being the highest at each, and the panels that are too rough.
 
     The axes are (arms, panels, groups, nodes). Integration runs down from the top, where F is 1.
     """
     rule = gauss_rule(_NODES)
     top, width = cuts[1:, :, None], (cuts[1:] - cuts[:-1])[..., None]
-    point = arms.link(top - width * rule.nodes)
-    f = arms.density(point) * width
+    t = top - width * rule.nodes
+    f = arms.density(t) * width
 
     in_panel = f @ rule.weights
     above_panel = in_panel[:, ::-1].cumsum(axis=1)[:, ::-1] - in_panel
@@ -87,12 +89,4 @@ def _winning_masses(arms: Contest, cuts: Floats) -> tuple[Any, Floats, Bools]:
 
     densities = np.concatenate([f, winning.sum(axis=0, keepdims=True)])
     roughness = np.abs(densities @ rule.coefficients[-2:].T).max(axis=(0, -1))
-    return point, winning * rule.weights, roughness > _ROUGH
-
-
-def _summarise(arms: Contest, point: Any, wins: Floats) -> Floats:
-    total = wins.sum(axis=(0, 1, 3))
-    probability = wins.sum(axis=(1, 3)) / total
-    loss, scale = arms.expected_loss(point, wins.sum(axis=0) / total[:, None])
-    probability *= probability > _NOISE
-    return np.array([probability, np.where(loss < _NOISE * scale, 0, loss)])
+    return t, winning * rule.weights, roughness > _ROUGH

@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri
 
 from bayes_xl.core.arrays import Bools, Floats, Indices, take
 from bayes_xl.core.compare.beats import prob_on_side
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.families.family import F, Family, Margin, Measure
 from bayes_xl.core.numerics.roots import find_root
 

@@ -5,11 +5,11 @@ its densities in t are smooth and have one peak. X is the first distribution, an
 """
 
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from bayes_xl.core.arrays import Bools, Floats
+from bayes_xl.core.arrays import Floats
 
 # The body of a distribution ends where its density in t has fallen by e^-32, as a normal curve's
 # does at 8 standard deviations. Less than 2e-14 lies beyond.
@@ -42,38 +42,33 @@ class Margin(NamedTuple):
 
 
 class Arm(Protocol):
-    """X or Y as a distribution of t, the position along a margin's line. It is a named tuple."""
+    """X or Y as a distribution of t, the position along a margin's line: a named tuple."""
 
     @property
     def body(self) -> Floats:
         """The t at which each component's body starts and ends, as (2, components, rows)."""
 
-    def link(self, t: Floats) -> Any:
-        """The change of variable: t as the points that the methods below take, for both arms."""
+    def prob_below(self, t: Floats) -> Floats: ...
 
-    def prob_below(self, point: Any) -> Floats: ...
+    def prob_above(self, t: Floats) -> Floats: ...
 
-    def prob_above(self, point: Any) -> Floats: ...
-
-    def density(self, point: Any) -> Floats:
-        """At rising (rows, nodes) points."""
+    def density(self, t: Floats) -> Floats:
+        """At (rows, nodes) values of t, which rise along each row."""
 
 
 class Contest(Protocol):
-    """(arms, groups) distributions of one t for each group, in which higher is better."""
-
-    def link(self, t: Floats) -> Any:
-        """The points that the methods below take, from (panels, groups, nodes) values of t."""
+    """Groups of arms, of which the best is sought. A group's arms share one t; higher is better."""
 
     def landmarks(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """The t of each body's start, peak and end, and (cuts, groups) others near sharp bends."""
+        """Where to cut t into panels: each body's start, peak and end, and any further cuts."""
 
-    def density(self, point: Any) -> Floats:
-        """As (arms, panels, groups, nodes)."""
+    def density(self, t: Floats) -> Floats:
+        """At (panels, groups, nodes) values of t, with the arms on a new first axis."""
 
-    def expected_loss(self, point: Any, mass: Floats) -> tuple[Floats, Floats]:
-        """How far each arm's mean falls short of that of the best value, which has this mass at
-        each point; and the size of the terms that were subtracted.
+    def expected_loss(self, t: Floats, mass: Floats) -> tuple[Floats, Floats]:
+        """The mean of the best value less each arm's own, and the scale of its rounding error.
+
+        `mass` is the probability that the best value is at each t.
         """
 
 
@@ -87,10 +82,6 @@ class Family(Protocol):
     def dimensions(self) -> tuple[int, ...]:
         """The number of components, then the shape of the rows."""
 
-    @property
-    def is_sharp(self) -> Bools:
-        """The rows so narrow that rounding a point could move a far tail by 1e-9 of itself."""
-
     def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
         """The quantile, as an origin and a distance from it. Their sum may lose digits."""
 
@@ -101,7 +92,7 @@ class Family(Protocol):
         """X and Y along the line. They may leave out far less than the `negligible` probability."""
 
     def contest(self, lower_is_better: bool) -> Contest:
-        """These distributions, whose rows are (arms, groups), set against each other."""
+        """These distributions on a shared t. Their parameters are (arms, groups) arrays."""
 
     def shortcut(self, second: Self, margin: Margin, below: bool) -> Floats:
         """P(X is above the line), or `below` it, in rows that need no quadrature. Else NaN."""

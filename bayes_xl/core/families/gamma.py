@@ -11,14 +11,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayes_xl.core.arrays import Bools, Floats, take
-from bayes_xl.core.families.beta.kernel import drop, log_peak
+from bayes_xl.core.arrays import Floats, take
+from bayes_xl.core.families.beta.kernel import Point, drop, log_peak
 from bayes_xl.core.families.beta.logit import BENDS
-from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_lower_tail, lower_tail, upper_tail
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
-from bayes_xl.core.limits import SHARP_SHAPE
 from bayes_xl.core.numerics.products import cross_difference, exact_product
 from bayes_xl.core.numerics.stirling import LOG_ROOT_TWO_PI, deviance, stirling_remainder
 
@@ -68,10 +66,6 @@ class Gamma(NamedTuple):
     def dimensions(self) -> tuple[int, ...]:
         return 1, *self.shape.shape
 
-    @property
-    def is_sharp(self) -> Bools:
-        return self.shape > SHARP_SHAPE
-
     def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
         t = logit_quantile(self.shape, np.full_like(probability, _HUGE), probability)
         return np.zeros_like(t), np.exp(_LOG_HUGE - np.log(self.rate) + t)
@@ -85,7 +79,10 @@ class Gamma(NamedTuple):
         return self._in_units(behind, margin.value), second._in_units(behind, -margin.value)
 
     def contest(self, lower_is_better: bool) -> "_Contest":
-        """The unit is the mean of the arm whose body starts highest: narrow rivals are near it."""
+        """The unit is the mean of the arm whose body starts highest.
+
+        Any narrow arm that can win is near it, so its t is near 0 and keeps its digits.
+        """
         sign = -1 if lower_is_better else 1
         starts, ends = np.sort(sign * (_log_body(self.shape) - np.log(self.rate)), axis=0)
         leader = starts.argmax(axis=0), np.arange(starts.shape[1])
@@ -125,9 +122,6 @@ class _Arm(NamedTuple):
         body: Floats = ends + past_gap - self.log_scale
         return body[:, None]
 
-    def link(self, t: Floats) -> Floats:
-        return t
-
     def prob_below(self, t: Floats) -> Floats:
         return lower_tail(self.shape, np.full_like(t, _HUGE), self._as_beta(t))
 
@@ -161,9 +155,6 @@ class _Contest(NamedTuple):
     starts: Floats
     ends: Floats
 
-    def link(self, t: Floats) -> Floats:
-        return self.sign * t
-
     def landmarks(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Only a small shape has bends far from its peak. They are near the value 1 / rate."""
         peaks = self.sign * (np.log(self.arms.shape) - self.scaled.log_scale)
@@ -174,12 +165,12 @@ class _Contest(NamedTuple):
 
     def density(self, t: Floats) -> Floats:
         a, _, _, scale, log_scale = (values[:, None, :, None] for values in self.scaled)
-        value = np.minimum(_scaled_exp(scale, log_scale, t), _HUGE)
-        return np.exp(_log_kernel(a, value, log_scale + t))
+        value = np.minimum(_scaled_exp(scale, log_scale, self.sign * t), _HUGE)
+        return np.exp(_log_kernel(a, value, log_scale + self.sign * t))
 
     def expected_loss(self, t: Floats, mass: Floats) -> tuple[Floats, Floats]:
         shape, rate = (values[:, None] for values in self.unit)
-        values = _scaled_exp(shape / rate, np.log(shape) - np.log(rate), t)
+        values = _scaled_exp(shape / rate, np.log(shape) - np.log(rate), self.sign * t)
         best, own = (mass * values).sum(axis=(0, 2)), self.arms.shape / self.arms.rate
         return self.sign * (best - own), np.maximum(best, own)
 

@@ -5,14 +5,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks, take
+from bayes_xl.core.arrays import Floats, Indices, in_blocks, take
 from bayes_xl.core.families.beta.exceedance import prob_exceeds
+from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.families.beta.logit import BetaArm, BetaContest, arms_along
-from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_tail_and_kernel
 from bayes_xl.core.families.family import Margin, Measure
-from bayes_xl.core.limits import SHARP_SHAPE
 from bayes_xl.core.numerics.roots import find_root
 
 _LAST_STEP = 1e-8  # in standard deviations of the narrowest component; Newton's method squares it
@@ -94,11 +93,6 @@ class Mixture(NamedTuple):
     @property
     def dimensions(self) -> tuple[int, ...]:
         return self.alpha.shape
-
-    @property
-    def is_sharp(self) -> Bools:
-        smaller_shape: Floats = np.minimum(self.alpha, self.beta).max(axis=0)
-        return smaller_shape > SHARP_SHAPE
 
     def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
         return np.zeros_like(probability), self.quantile(probability)

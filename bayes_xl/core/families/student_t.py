@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from bayes_xl.core.arrays import Bools, Floats, Indices, take
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.arrays import Floats, Indices, take
+from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import lower_tail
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
@@ -66,15 +66,11 @@ class StudentT(NamedTuple):
     def dimensions(self) -> tuple[int, ...]:
         return 1, *self.centre.shape
 
-    @property
-    def is_sharp(self) -> Bools:
-        """Never, since points are measured from the narrower arm's centre."""
-        return np.zeros(self.centre.shape, bool)
-
     def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
         return self.centre, self.scale * stdtrit(self.df, probability)
 
     def nudged(self, factor: float) -> Self:
+        """Rounding moves nothing, since points are measured from the narrower arm's centre."""
         return self
 
     def along(self, second: Self, margin: Margin, negligible: Floats) -> tuple["_Arm", "_Arm"]:
@@ -128,26 +124,22 @@ class _Arm(NamedTuple):
     def t_at(self, z: Floats | float) -> Floats:
         return np.arcsinh((z - self.shift) / self.stretch).clip(-700, 700)
 
-    def link(self, t: Floats) -> tuple[Floats, Floats]:
-        t = t.clip(-700, 700)
-        return np.sinh(t), np.cosh(t)
+    def prob_below(self, t: Floats) -> Floats:
+        return _upper_tail(self.df, -(self.shift + self.stretch * np.sinh(t.clip(-700, 700))))
 
-    def prob_below(self, point: tuple[Floats, Floats]) -> Floats:
-        return _upper_tail(self.df, -(self.shift + self.stretch * point[0]))
+    def prob_above(self, t: Floats) -> Floats:
+        return _upper_tail(self.df, self.shift + self.stretch * np.sinh(t.clip(-700, 700)))
 
-    def prob_above(self, point: tuple[Floats, Floats]) -> Floats:
-        return _upper_tail(self.df, self.shift + self.stretch * point[0])
-
-    def density(self, point: tuple[Floats, Floats]) -> Floats:
-        (sinh, cosh), (df, shift, stretch) = point, (values[..., None] for values in self)
-        half, u = df / 2, (shift + stretch * sinh) / np.sqrt(df)
+    def density(self, t: Floats) -> Floats:
+        t, (df, shift, stretch) = t.clip(-700, 700), (values[..., None] for values in self)
+        half, u = df / 2, (shift + stretch * np.sinh(t)) / np.sqrt(df)
         # log of Gamma(half + 1/2) / (Gamma(half) sqrt(pi df)), by Stirling's formula
         remainders = stirling_remainder(half + 0.5) - stirling_remainder(half)
         log_peak = half * np.log1p(1 / df) - 0.5 - LOG_ROOT_TWO_PI + remainders
         log_base = np.log1p(u * u)
         if np.count_nonzero(overflowed := log_base == np.inf):
             log_base[overflowed] = 2 * np.log(np.abs(u[overflowed]))
-        return np.exp(log_peak - (half + 0.5) * log_base + np.log(stretch * cosh))
+        return np.exp(log_peak - (half + 0.5) * log_base + np.log(stretch * np.cosh(t)))
 
 
 class _Contest(NamedTuple):
@@ -157,11 +149,8 @@ class _Contest(NamedTuple):
     offset: Floats
     unit: Floats
 
-    def link(self, t: Floats) -> tuple[Floats, Floats]:
-        return self.arms.link(t)
-
     def landmarks(self) -> tuple[Floats, Floats, Floats, Floats]:
-        """Bodies extend upward until the mean converges too: as with one degree of freedom less."""
+        """The expected loss needs the upper tail times x, which falls like a t of df - 1."""
         arms, df = self.arms, self.arms.df
         start, end = -_body_end(df, _CONTEST_DEPTH), _body_end(df - 1, _CONTEST_DEPTH)
         peaks, cuts = arms.t_at(0), arms.t_at(_TAIL_CUTS)
@@ -179,20 +168,20 @@ class _Contest(NamedTuple):
         cuts, zero = np.sort(cuts, axis=0), np.zeros(cuts.shape[1])
 
         def all_below(index: Floats, groups: Indices) -> Floats:
-            point = self.link(cuts[index.astype(int), groups])
-            probability: Floats = take(self.arms, groups).prob_below(point).prod(axis=0)
+            t = cuts[index.astype(int), groups]
+            probability: Floats = take(self.arms, groups).prob_below(t).prod(axis=0)
             return probability
 
         last = zero + len(cuts) - 1
         first = smallest_count(all_below, zero + 1e-16, low=zero + 1, high=last, guess=last)
         return np.take_along_axis(cuts, np.fmax(first - 1, 0).astype(int)[None], axis=0).ravel()
 
-    def density(self, point: tuple[Floats, Floats]) -> Floats:
-        return _Arm(*(values[:, None] for values in self.arms)).density(point)
+    def density(self, t: Floats) -> Floats:
+        return _Arm(*(values[:, None] for values in self.arms)).density(t)
 
-    def expected_loss(self, point: tuple[Floats, Floats], mass: Floats) -> tuple[Floats, Floats]:
+    def expected_loss(self, t: Floats, mass: Floats) -> tuple[Floats, Floats]:
         """A loss that is no more than the effect of the tail left out counts as noise."""
-        best, size = self.unit * (mass * [point[0], np.abs(point[0])]).sum(axis=(1, 3))
+        best, size = self.unit * (mass * np.sinh([t, np.abs(t)])).sum(axis=(1, 3))
         cut_off = self.unit / self.arms.stretch * _body_end(self.arms.df, _CONTEST_DEPTH)
         return best - self.offset, size + np.abs(self.offset) + 4 * cut_off
 

@@ -50,7 +50,7 @@ def grid_step(spacing: Floats) -> Floats:
 
 
 def distinct(cuts: Floats) -> Floats:
-    """The distinct ones of (cuts, rows), in order. A row with fewer repeats its last."""
+    """Each column of cuts, sorted and without duplicates. Short columns repeat their last cut."""
     cuts = np.sort(cuts, axis=0)
     repeated = cuts[1:] == cuts[:-1]
     cuts[1:] = np.where(repeated, cuts[-1], cuts[1:])

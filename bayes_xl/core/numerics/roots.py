@@ -13,10 +13,6 @@ _RESOLUTION = 2 * np.finfo(float).eps
 # A Newton step leaves an error far below its own length. Bisection does not, so it goes further.
 _BISECTION_MARGIN = 1e-6
 
-# Intervals are subdivided while that is cheap, to tell apart two minima that have nearly merged.
-_SAMPLES = 256
-_MOST_PIECES = 16
-
 
 def find_root(
     excess: Excess,
@@ -102,19 +98,19 @@ def with_slope(
 
 
 def find_local_minima(
-    slope: Callable[[Floats], Floats], left: Floats, right: Floats, tolerance: float
+    slope: Callable[[Floats], Floats], samples: Floats, slopes: Floats, tolerance: float
 ) -> Floats:
-    """Every local minimum in the intervals from `left` to `right`. There is at least one.
+    """Every local minimum that the `slopes` at the rising `samples` show. There is at least one.
 
-    `slope(t)` may be anything smooth with the sign of the function's slope. The outermost points
-    count as minima if the function falls toward them.
+    `slope(t)` may be anything smooth with the sign of the function's slope. The outermost samples
+    count as minima, and come last, if the function falls toward them.
     """
-    pieces = min(max(_SAMPLES // len(left), 1), _MOST_PIECES)
-    samples = np.unique(np.linspace(left, right, pieces + 1))
-    slopes = slope(samples)
     falling = slopes < 0
     turns = np.flatnonzero(falling[:-1] & ~falling[1:])
     low, high = samples[turns], samples[turns + 1]
-    crossing = low + (high - low) * slopes[turns] / (slopes[turns] - slopes[turns + 1])
-    minima = find_root(lambda t, _: slope(t), low, high, start=crossing, tolerance=tolerance)
+    chord = (slopes[turns + 1] - slopes[turns]) / (high - low)
+    start = low - slopes[turns] / chord
+    minima = find_root(
+        lambda t, _: slope(t), low, high, start=start, slope=chord, tolerance=tolerance
+    )
     return np.concatenate([minima, samples[[0, -1]][[not falling[0], falling[-1]]]])

@@ -47,13 +47,29 @@ def stirling_remainder(x: Floats) -> Floats:
     return remainder
 
 
-def digamma_remainder(x: Floats) -> Floats:
+def _digamma_remainder(x: Floats) -> Floats:
     """log x - 1 / (2 x) - digamma(x), which is minus the slope of Stirling's remainder."""
     inverse_square = 1 / (x * x)
     remainder: Floats = inverse_square * polynomial(_DIGAMMA_SERIES, inverse_square)
     small = x < _SERIES_FROM
     remainder[small] = np.log(x[small]) - 0.5 / x[small] - digamma(x[small])
     return remainder
+
+
+def digamma_step(c: Floats, k: Floats) -> Floats:
+    """digamma(c + k) - digamma(c), which keeps its digits where k is far below c."""
+    return (digamma_leading(c, k) + digamma_rest(c, k)) / c
+
+
+def digamma_leading(c: Floats, k: Floats) -> Floats:
+    """c log(1 + k / c): the leading term of c (digamma(c + k) - digamma(c))."""
+    ratio = k / c
+    return c * np.where(ratio < np.inf, np.log1p(ratio), np.log(k) - np.log(c))
+
+
+def digamma_rest(c: Floats, k: Floats) -> Floats:
+    """The rest of it, which is between 0 and 1."""
+    return k / (c + k) / 2 + c * (_digamma_remainder(c) - _digamma_remainder(c + k))
 
 
 def deviance(observed: Floats | float, shortfall: Floats, log_ratio: Floats) -> Floats:

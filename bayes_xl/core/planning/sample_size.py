@@ -26,17 +26,23 @@ def sample_size(
     An infinite population is a process, for which the result may be LARGEST_SAMPLE + 1, meaning
     more than that. A finite one must be able to pass: defects <= most_defects.
     """
-    size = np.empty_like(threshold)
-    lot = np.isfinite(population)
-    if len(rows := np.flatnonzero(~lot)):
-        size[rows] = _for_process(
-            take(prior, rows), threshold[rows], confidence[rows], defects[rows]
-        )
-    if len(rows := np.flatnonzero(lot)):
-        size[rows] = _for_lot(
-            take(prior, rows), threshold[rows], confidence[rows], defects[rows], population[rows]
-        )
-    return size
+    is_lot = np.isfinite(population)
+    spare = most_defects(threshold, population) - defects
+
+    def confidence_after(size: Floats, rows: Indices) -> Floats:
+        """A lot passes if the items not inspected hold no more than the defects to spare."""
+        posterior = update(take(prior, rows), defects[rows], size)
+        passing = prob_below(posterior, threshold[rows])
+        if np.count_nonzero(lot := is_lot[rows]):
+            rest = population[rows] - size
+            passing[lot] = prob_at_most(take(posterior, lot), spare[rows][lot], rest[lot])
+        return passing
+
+    guess = prior.average(_guess, threshold, confidence, defects, population)
+    most = np.minimum(population, LARGEST_SAMPLE)
+    return smallest_count(
+        confidence_after, reaching(confidence), low=defects, high=most, guess=guess
+    )
 
 
 def most_defects(threshold: Floats, population: Floats) -> Floats:
@@ -44,46 +50,15 @@ def most_defects(threshold: Floats, population: Floats) -> Floats:
     return np.ceil(reaching(threshold * population)) - 1
 
 
-def _for_process(prior: Mixture, threshold: Floats, confidence: Floats, defects: Floats) -> Floats:
-    def confidence_after(size: Floats, rows: Indices) -> Floats:
-        return prob_below(update(take(prior, rows), defects[rows], size), threshold[rows])
+def _guess(a: Floats, b: Floats, t: Floats, level: Floats, d: Floats, population: Floats) -> Floats:
+    """The posterior's beta, b + n - d, is a quantile of the good items before defect number a + d.
 
-    guess = prior.average(_guess_for_process, threshold, confidence, defects)
-    largest = np.full_like(defects, LARGEST_SAMPLE)
-    return smallest_count(
-        confidence_after, reaching(confidence), low=defects, high=largest, guess=guess
-    )
-
-
-def _for_lot(
-    prior: Mixture, threshold: Floats, confidence: Floats, defects: Floats, population: Floats
-) -> Floats:
-    """The lot passes if the items not inspected hold no more than the defects to spare."""
-    spare = most_defects(threshold, population) - defects
-
-    def confidence_after(size: Floats, rows: Indices) -> Floats:
-        posterior = update(take(prior, rows), defects[rows], size)
-        return prob_at_most(posterior, spare[rows], population[rows] - size)
-
-    guess = prior.average(_guess_for_lot, spare, confidence, defects, population)
-    return smallest_count(
-        confidence_after, reaching(confidence), low=defects, high=population, guess=guess
-    )
-
-
-def _guess_for_process(a: Floats, b: Floats, t: Floats, confidence: Floats, d: Floats) -> Floats:
-    """The posterior's beta, b + n - d, is a quantile of a negative binomial count.
-
-    That is the number of good items before defect number a + d at the rate t, which is close to
-    a Gamma with the same mean and variance.
+    At the rate t, that count is negative binomial, and close to a Gamma with the same mean and
+    variance. In a lot it is Beta-binomial.
     """
-    guess: Floats = gammaincinv((a + d) * (1 - t), confidence) / t - b + d
-    return guess
-
-
-def _guess_for_lot(
-    a: Floats, b: Floats, spare: Floats, confidence: Floats, d: Floats, population: Floats
-) -> Floats:
-    """For a lot, the posterior's beta is a quantile of a Beta-binomial count instead."""
-    good_items = b + population - d - spare - 1
-    return rough_quantile(Mixture.single(a + d, spare + 1), good_items, confidence) + 1 - b + d
+    good: Floats = gammaincinv((a + d) * (1 - t), level) / t
+    if np.count_nonzero(lot := np.isfinite(population)):
+        most = most_defects(t, population)
+        shares = take(Mixture.single(a + d, most - d + 1), lot)
+        good[lot] = rough_quantile(shares, (b + population - most - 1)[lot], level[lot]) + 1
+    return good - b + d

@@ -174,4 +174,4 @@ class _Boundary(NamedTuple):
     def _prob_beats(self, x: Floats, y: Floats) -> Floats:
         first, second = (arm.after(count) for arm, count in self._arms_at(x, y))
         margin = Margin.of(np.full_like(x, self.margin), self.measure)
-        return prob_on_side(first, second, margin, negligible=1e-16 * self.confidence + 0 * x)
+        return prob_on_side(first, second, margin, negligible=1e-16 * self.confidence)

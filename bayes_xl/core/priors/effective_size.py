@@ -4,13 +4,12 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bayes_xl.core.arrays import Floats, distinct_rows
-from bayes_xl.core.families.beta.kernel import log_kernel, slope
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, log_kernel, slope
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.limits import FIT_ERROR
 from bayes_xl.core.numerics.gauss import gauss_rule
+from bayes_xl.core.rate.distribution import standard_deviation
 from bayes_xl.core.rate.highest_density import GriddedDensity
-from bayes_xl.core.rate.summary import standard_deviation
 
 _NODES = 24
 _FAR = 2.0 ** np.arange(4, 26)  # logits: the integrand falls only as fast as x^(alpha - 1)

@@ -23,20 +23,20 @@ from enum import Enum
 import numpy as np
 from scipy.special import expit
 
-from bayes_xl.core.arrays import Bools, Floats, Indices, in_blocks
+from bayes_xl.core.arrays import Floats, Indices, in_blocks
 from bayes_xl.core.families.beta.kernel import table_shift
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.counts import exceeding
 from bayes_xl.core.numerics.gauss import Tally, Term
-from bayes_xl.core.numerics.roots import find_root
-from bayes_xl.core.numerics.stirling import deviance, digamma_remainder
+from bayes_xl.core.numerics.roots import find_local_minima, find_root
+from bayes_xl.core.numerics.stirling import deviance, digamma_leading, digamma_rest, digamma_step
 from bayes_xl.core.rate.update import log_beta_binomial
 
 # In log size. Each term of the slope changes over a range of about 4, so a peak that is narrower
 # than this step is only a shoulder of a higher one.
 _SCAN_STEP = 0.5
 _LARGEST_SIZE = 2 * LARGEST_SHAPE
-_ROUGH_TOLERANCE = 1e-4  # of a last step, which leaves an error a thousand times smaller
+_ROUGH_TOLERANCE = 1e-3  # of the secant's bracket, which leaves a far smaller error
 _TOLERANCE = 2e-8
 _CURVATURE_STEP = 0.05  # short enough for three digits, and long enough to outweigh rounding
 _ROUNDING = 2e-15  # of a sum here, relative to the size of its terms
@@ -73,9 +73,8 @@ class Profile:
             a, b = size[rows] * expit(logit), size[rows] * expit(-logit)
             return np.log(failures.sum(digamma_step, b) / successes.sum(digamma_step, a))
 
-        farthest = np.full_like(size, _FARTHEST_LOGIT)
-        start = np.full_like(size, self.pooled_logit)
-        logit = find_root(excess, -farthest, farthest, start=start, tolerance=_MEAN_TOLERANCE)
+        far, start = np.full_like(size, _FARTHEST_LOGIT), np.full_like(size, self.pooled_logit)
+        logit = find_root(excess, -far, far, start=start, slope=1, tolerance=_MEAN_TOLERANCE)
         return size * expit(logit), size * expit(-logit)
 
     def log_likelihood(self, a: float, b: float) -> float:
@@ -92,14 +91,14 @@ class Profile:
         large = a + b > self.mean_trials
         leading = np.empty((3, len(a)))
         leading[:, large] = self.sums(_leading_less_count, a[large], b[large])
-        leading[:, ~large] = self.sums(_leading, a[~large], b[~large])
-        return _total(*leading, *self.sums(_remainder, a, b))
+        leading[:, ~large] = self.sums(digamma_leading, a[~large], b[~large])
+        return _total(*leading, *self.sums(digamma_rest, a, b))
 
     def exact_slope(self, log_size: Floats) -> tuple[Floats, Floats]:
         """The same for one size, with the divergence summed by group, where nothing cancels."""
         a, b = self.shapes(log_size)
         each = in_blocks(8192, lambda s, n: _divergence(a, b, s, n), self.successes, self.trials)
-        return _total(-each.sum(keepdims=True), *self.sums(_remainder, a, b))
+        return _total(-each.sum(keepdims=True), *self.sums(digamma_rest, a, b))
 
     def sums(self, term: Term, a: Floats, b: Floats) -> tuple[Floats, Floats, Floats]:
         """The sums over groups of term(a, s), term(b, f) and -term(m, n)."""
@@ -114,14 +113,18 @@ def fit_beta(successes: Floats, trials: Floats) -> tuple[float, float] | NoFit:
         return reason
 
     profile = Profile(successes, trials)
+
+    def descent(log_size: Floats) -> Floats:
+        slope, rounding = profile.tallied_slope(log_size)
+        return -(slope + rounding)  # so that rounding makes no peaks on the way to the limit
+
     grid = _sizes_to_scan(float(np.mean((successes > 0) & (successes < trials))))
-    slope, rounding = profile.tallied_slope(grid)
-    if np.isnan(slope).any():
+    if np.isnan(on_grid := descent(grid)).any():
         return NoFit.OUT_OF_RANGE
-    rising = slope > -rounding  # so that rounding makes no peaks on the way to the limit
-    peaks = _find_peaks(profile, grid, slope, rising)
+    peaks = find_local_minima(descent, grid, on_grid, _ROUGH_TOLERANCE)
+    peaks = peaks[peaks < grid[-1]]
     # Only groups within a factor of 100 of the last size can turn the slope upward beyond it.
-    open_ended = rising[-1] or trials.max() > _LARGEST_SIZE / 100
+    open_ended = on_grid[-1] < 0 or trials.max() > _LARGEST_SIZE / 100
     if len(peaks) == 1 and not open_ended:
         return _refine(profile, peaks)
 
@@ -148,27 +151,6 @@ def _sizes_to_scan(mixed_share: float) -> Floats:
     """
     first, last = np.log(mixed_share / 1000), np.log(_LARGEST_SIZE)
     return np.linspace(first, last, int((last - first) / _SCAN_STEP) + 2)
-
-
-def _find_peaks(profile: Profile, grid: Floats, slope: Floats, rising: Bools) -> Floats:
-    """The log size of each peak. If the slope starts out falling, the first size counts as one."""
-    after = np.flatnonzero(np.append(True, rising[:-1]) & ~rising)
-    before = np.maximum(after - 1, 0)
-    low, high = grid[before], grid[after]
-    start = low + (high - low) * slope[before] / (slope[before] - slope[after])
-
-    def excess(log_size: Floats, _: Indices) -> tuple[Floats, Floats]:
-        tallied, _rounding, curvature = _slope_and_curvature(profile, log_size)
-        return -tallied, curvature
-
-    return find_root(excess, low, high, start=start, tolerance=_ROUGH_TOLERANCE)
-
-
-def _slope_and_curvature(profile: Profile, log_size: Floats) -> tuple[Floats, Floats, Floats]:
-    """The tallied slope, its rounding error, and minus its derivative."""
-    around = np.add.outer([-_CURVATURE_STEP, 0, _CURVATURE_STEP], log_size)
-    slope, rounding = (part.reshape(around.shape) for part in profile.tallied_slope(around.ravel()))
-    return slope[1], rounding[1], (slope[0] - slope[2]) / (2 * _CURVATURE_STEP)
 
 
 def _better_beyond_scan(profile: Profile, best_height: float) -> NoFit | None:
@@ -200,7 +182,9 @@ def _refine(profile: Profile, peak: Floats) -> tuple[float, float] | NoFit:
     """Newton's last steps to one peak, on the exact slope where the tallied one is too coarse."""
 
     def excess(log_size: Floats, _: Indices) -> tuple[Floats, Floats]:
-        slope, rounding, curvature = _slope_and_curvature(profile, log_size)
+        slopes, roundings = profile.tallied_slope(log_size + np.arange(-1, 2) * _CURVATURE_STEP)
+        slope, rounding = slopes[1:2], roundings[1:2]
+        curvature = (slopes[:1] - slopes[2:]) / (2 * _CURVATURE_STEP)
         if not rounding < curvature * _TOLERANCE / 100:
             slope, rounding = profile.exact_slope(log_size)
         return np.where(rounding < curvature * _TOLERANCE, -slope, np.nan), curvature
@@ -217,25 +201,9 @@ def _total(*parts: Floats) -> tuple[Floats, Floats]:
     return np.sum(parts, axis=0), _ROUNDING * np.abs(parts).sum(axis=0)
 
 
-def digamma_step(c: Floats, k: Floats) -> Floats:
-    """digamma(c + k) - digamma(c), which keeps its digits where k is far below c."""
-    return (_leading(c, k) + _remainder(c, k)) / c
-
-
-def _leading(c: Floats, k: Floats) -> Floats:
-    """c log(1 + k / c)."""
-    ratio = k / c
-    return c * np.where(ratio < np.inf, np.log1p(ratio), np.log(k) - np.log(c))
-
-
 def _leading_less_count(c: Floats, k: Floats) -> Floats:
     """c log(1 + k / c) - k."""
     return -deviance(c, k, np.log(c + k) - np.log(c))
-
-
-def _remainder(c: Floats, k: Floats) -> Floats:
-    """D(c, k) less its leading term."""
-    return k / (c + k) / 2 + c * (digamma_remainder(c) - digamma_remainder(c + k))
 
 
 def _divergence(a: Floats, b: Floats, s: Floats, n: Floats) -> Floats:

@@ -13,12 +13,11 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from bayes_xl.core.arrays import Floats, in_blocks
-from bayes_xl.core.families.beta.kernel import drop, table_deviance
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, drop, table_deviance
 from bayes_xl.core.limits import LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.gauss import gauss_rule
-from bayes_xl.core.numerics.stirling import deviance, stirling_remainder
-from bayes_xl.core.priors.fit import NoFit, Profile, digamma_step, why_no_spread
+from bayes_xl.core.numerics.stirling import deviance, digamma_step, stirling_remainder
+from bayes_xl.core.priors.fit import NoFit, Profile, why_no_spread
 
 _MEAN_NODES = 55  # odd, so that the middle one is at the likeliest mean
 _MEAN_RANGE = 4.5  # of u, where the logit is 4 sinh(u) sd from its peak: out to 19 sd

@@ -11,8 +11,7 @@ import numpy as np
 from scipy.special import ndtri, ndtri_exp
 
 from bayes_xl.core.arrays import Floats, Indices, take
-from bayes_xl.core.families.beta.kernel import SHARP
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import SHARP, Point
 from bayes_xl.core.families.beta.tails import log_lower_tail
 from bayes_xl.core.limits import FIT_ERROR, LARGEST_SHAPE, SMALLEST_SHAPE
 from bayes_xl.core.numerics.roots import find_root, with_slope

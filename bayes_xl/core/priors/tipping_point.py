@@ -17,7 +17,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from bayes_xl.core.arrays import Floats, Indices
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.limits import FIT_ERROR
 from bayes_xl.core.numerics.counts import reaching
 from bayes_xl.core.numerics.products import surplus

@@ -1,4 +1,4 @@
-"""The distribution of a rate: tail probabilities, quantiles and the density."""
+"""The distribution of a rate: tail probabilities, summaries, credible intervals and density."""
 
 from collections.abc import Callable
 from decimal import Context, Decimal, localcontext
@@ -8,10 +8,11 @@ import numpy as np
 from scipy.special import betainc
 
 from bayes_xl.core.arrays import Floats
-from bayes_xl.core.families.beta.kernel import log_kernel, slope
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, log_density, slope
+from bayes_xl.core.families.beta.quantile import shortest_logits
 from bayes_xl.core.families.beta.tails import lower_tail, upper_tail
 from bayes_xl.core.families.mixture import Mixture
+from bayes_xl.core.rate.highest_density import mixture_mode, shortest_mixture_intervals
 
 # For one cell, SciPy's `betainc` is 30 times quicker than the general method. It rounds 1 - x and
 # underflows early, but within these three limits it is good to 2e-10.
@@ -25,33 +26,74 @@ _LOG_UNDERFLOW = -800  # far below the log of the smallest float
 
 def prob_below(mixture: Mixture, threshold: Floats) -> Floats:
     """P(rate < threshold)."""
-    return np.minimum(mixture.average(_below, threshold), 1.0)
+    return np.minimum(mixture.average(_tail, threshold), 1.0)
 
 
 def prob_above(mixture: Mixture, threshold: Floats) -> Floats:
     """P(rate > threshold)."""
-    return np.minimum(mixture.average(_above, threshold), 1.0)
+    return np.minimum(mixture.average(lambda a, b, x: _tail(a, b, x, upper=True), threshold), 1.0)
 
 
-def _below(a: Floats, b: Floats, x: Floats) -> Floats:
-    tail = _scipy_tail(a, b, x, threshold=x)
+def _tail(a: Floats, b: Floats, x: Floats, upper: bool = False) -> Floats:
+    """By SciPy within its limits, and elsewhere by the general method."""
+    is_quick = (a + b <= _LARGEST_SIZE) & (x >= _LEAST_THRESHOLD)
+    tail: Floats = betainc(b, a, (1 - x) * is_quick) if upper else betainc(a, b, x * is_quick)
     if np.count_nonzero(rows := tail < _LEAST_TAIL):
-        tail[rows] = lower_tail(a[rows], b[rows], Point.at(x[rows]))
+        tail[rows] = (upper_tail if upper else lower_tail)(a[rows], b[rows], Point.at(x[rows]))
     return tail
 
 
-def _above(a: Floats, b: Floats, x: Floats) -> Floats:
-    tail = _scipy_tail(b, a, 1.0 - x, threshold=x)
-    if np.count_nonzero(rows := tail < _LEAST_TAIL):
-        tail[rows] = upper_tail(a[rows], b[rows], Point.at(x[rows]))
-    return tail
+def mean(mixture: Mixture) -> Floats:
+    return np.minimum(mixture.average(lambda a, b: a / (a + b)), 1)
 
 
-def _scipy_tail(a: Floats, b: Floats, x: Floats, threshold: Floats) -> Floats:
-    """SciPy's lower tail at x, or 0 outside its limits."""
-    accurate = (a + b <= _LARGEST_SIZE) & (threshold >= _LEAST_THRESHOLD)
-    tail: Floats = betainc(a, b, np.where(accurate, x, 0.0))
-    return tail
+def median(mixture: Mixture) -> Floats:
+    return mixture.quantile(np.full(mixture.alpha.shape[1], 0.5))
+
+
+def standard_deviation(mixture: Mixture) -> Floats:
+    """By the law of total variance: within the components, plus between their means."""
+    a, b, weight = mixture
+    n = a + b
+    within = a / n * (b / n) / (n + 1)
+    means = np.where(mean(mixture) < 0.5, a, b) / n  # 1 - mean keeps more digits near 1
+    between = (means - (weight * means).sum(axis=0)) ** 2
+    deviation: Floats = np.sqrt((weight * (within + between)).sum(axis=0))
+    return deviation
+
+
+def mode(mixture: Mixture) -> Floats:
+    """Where the density is highest, or NaN if there is no single such point."""
+    if not mixture.is_single:
+        return np.array([mixture_mode(mixture, row) for row in range(mixture.alpha.shape[1])])
+    a, b = mixture.alpha[0], mixture.beta[0]
+    rising, falling = np.maximum(a - 1, 0), np.maximum(b - 1, 0)
+    at_an_end = np.where((np.maximum(a, b) == 1) & (a != b), a > b, np.nan)
+    return np.where(rising + falling > 0, rising / (rising + falling), at_an_end)
+
+
+def credible_interval(mixture: Mixture, level: Floats, kind: str) -> tuple[Floats, Floats]:
+    """The ends of a "central" interval or the "hdi", or of an "upper" or "lower" bound."""
+    if kind == "hdi":
+        return _shortest_interval(mixture, level)
+    if kind == "upper":
+        return np.zeros_like(level), mixture.quantile(level)
+    if kind == "lower":
+        return mixture.quantile(level, upper=True), np.ones_like(level)
+    tail = (1 - level) / 2
+    lower, upper = mixture.quantile(tail), mixture.quantile(tail, upper=True)
+    return np.minimum(lower, upper), upper  # at a level near 0, rounding could cross them
+
+
+def _shortest_interval(mixture: Mixture, level: Floats) -> tuple[Floats, Floats]:
+    """The shortest single interval: the central one for a flat density, NaN for other ties."""
+    if mixture.is_single:
+        a, b = mixture.alpha[0], mixture.beta[0]
+        flat, ends = (a == 1) & (b == 1), shortest_logits(a, b, level)
+    else:
+        flat, ends = shortest_mixture_intervals(mixture, level)
+    lower, upper = Point.from_logit(ends).x
+    return np.where(flat, (1 - level) / 2, lower), np.where(flat, (1 + level) / 2, upper)
 
 
 class Transform(NamedTuple):
@@ -117,15 +159,6 @@ def density(mixture: Mixture, value: Floats, transform: Transform) -> Floats:
 
     log_value = mixture.log_average(of_component, value)
     return np.where(log_value == np.inf, np.nan, np.exp(log_value))
-
-
-def log_density(a: Floats, b: Floats, point: Point) -> Floats:
-    """The log density of Beta(a, b), with its limits at 0 and 1. Arrays broadcast."""
-    log_value = log_kernel(a, b, point) - point.log_x - point.log_y
-    at_zero = np.where(a == 1, np.log(b), (1 - a) * np.inf)
-    at_one = np.where(b == 1, np.log(a), (1 - b) * np.inf)
-    log_value = np.where(point.log_x == -np.inf, at_zero, log_value)
-    return np.where(point.log_y == -np.inf, at_one, log_value)
 
 
 def _logit_rounding(transform: Transform, value: float, x: float, y: float) -> float:

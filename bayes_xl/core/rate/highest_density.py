@@ -8,20 +8,19 @@ rises, the interval shrinks while the density is lower at its lower end than at 
 """
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from bayes_xl.core.arrays import Bools, Floats, distinct_rows
-from bayes_xl.core.families.beta.kernel import log_kernel, logit_at_drop
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, log_density, log_kernel, logit_at_drop
 from bayes_xl.core.families.beta.quantile import FARTHEST_LOGIT
 from bayes_xl.core.families.beta.tails import log_tail_and_kernel
 from bayes_xl.core.families.mixture import Mixture, bracketed_quantile
 from bayes_xl.core.numerics.gauss import grid_step
 from bayes_xl.core.numerics.roots import find_local_minima
-from bayes_xl.core.rate.distribution import log_density
 
 # Each component's grid points, in standard deviations from its peak if it were normal. Less
 # probability lies beyond the last than any level leaves out.
@@ -109,7 +108,7 @@ def mixture_mode(mixtures: Mixture, row: int) -> float:
     grid = np.concatenate([[-_EDGE], mixture.grid, [_EDGE]])
     on_grid = np.pad(mixture.heights, 1, mode="edge")
     high = np.maximum(on_grid[:-1], on_grid[1:]) > on_grid.max() - _PEAK_ALLOWANCE
-    peaks = find_local_minima(descent, grid[:-1][high], grid[1:][high], _LOGIT_TOLERANCE)
+    peaks = _minima(descent, grid[:-1][high], grid[1:][high], _LOGIT_TOLERANCE)
     heights = mixture.log_height(peaks)
     if np.ptp(peaks[heights >= heights.max() - _SAME_LOG]) > _SAME_PEAK:
         return math.nan
@@ -132,7 +131,7 @@ def shortest_mixture_intervals(mixtures: Mixture, level: Floats) -> tuple[Bools,
 def _shortest_logits(mixture: GriddedDensity, level: float) -> Floats:
     """The logits of the two ends, or NaN if several intervals are shortest."""
     intervals = _Intervals(mixture, level)
-    splits = find_local_minima(intervals.log_ratio, *intervals.candidate_splits(), _SPLIT_TOLERANCE)
+    splits = _minima(intervals.log_ratio, *intervals.candidate_splits(), _SPLIT_TOLERANCE)
     ends = intervals.ends(splits)
     widths, rounding = _logit_width(*ends), intervals.width_rounding(splits, ends)
     best = widths.argmin()
@@ -202,6 +201,16 @@ class _Intervals:
 
     def _split(self, log_below: Floats) -> Floats:
         return log_below - np.log(self.outside - np.exp(log_below))
+
+
+def _minima(
+    slope: Callable[[Floats], Floats], left: Floats, right: Floats, tolerance: float
+) -> Floats:
+    """The local minima in these ranges. While it is cheap they are subdivided, to tell apart two
+    that have nearly merged.
+    """
+    samples = np.unique(np.linspace(left, right, np.clip(256 // len(left), 1, 16) + 1))
+    return find_local_minima(slope, samples, slope(samples), tolerance)
 
 
 def _logit_width(lower: Floats, upper: Floats) -> Floats:

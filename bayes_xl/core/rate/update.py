@@ -3,16 +3,16 @@
 import numpy as np
 
 from bayes_xl.core.arrays import Bools, Floats, in_blocks
-from bayes_xl.core.families.beta.kernel import drop, log_beta, log_beta_ratio, log_peak
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, drop, log_beta, log_beta_ratio, log_peak
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.limits import PROBABILITY_ERROR
+from bayes_xl.core.numerics.gauss import gauss_rule
 from bayes_xl.core.numerics.products import surplus
+from bayes_xl.core.numerics.stirling import digamma_step
 
 _ROUNDING = 2e-15  # the relative error of a large log probability
 _LOG_FLOAT_RANGE = 746  # e to more than this overflows, and to less than minus this underflows
 _NEARLY_CERTAIN = -0.01  # a log probability above this would lose its digits in a difference
-_SUMMED_TERMS = 400  # beyond these, Stirling's second term is under 2e-12 of the sum
 
 
 def update(prior: Mixture, successes: Floats, trials: Floats) -> Mixture:
@@ -75,23 +75,19 @@ def _log_beta_binomial(a: Floats, b: Floats, k: Floats, n: Floats) -> Floats:
     rows = np.flatnonzero((log_probability > _NEARLY_CERTAIN) & (np.minimum(k, j) == 0))
     if len(rows):
         unseen, seen = np.where(k == 0, a, b)[rows], np.where(k == 0, b, a)[rows]
-        log_probability[rows] = in_blocks(64, _log_no_successes, unseen, seen, n[rows])
+        log_probability[rows] = _log_no_successes(unseen, seen, n[rows])
     return log_probability
 
 
 def _log_no_successes(a: Floats, b: Floats, n: Floats) -> Floats:
     """log(B(a, b + n) / B(a, b)), to full relative accuracy near 0.
 
-    It is minus the sum of log(1 + a n / (z (z + a + n))) over z = b, b + 1, ... The first terms
-    are added up, and Stirling's series gives the rest.
+    It is symmetric in a and n. The smaller is then far below b, so a few nodes integrate the slope.
     """
-    z = b[:, None] + np.arange(_SUMMED_TERMS + 1)
-    terms = np.log1p((a * n)[:, None] / (z * (z + (a + n)[:, None])))
-    z, last = z[:, -1], terms[:, -1]
-    rest = a * np.log1p(n / (z + a)) + n * np.log1p(a / (z + n)) - (z - 0.5) * last
-    rest += a * n * (2 * z + a + n) / (12 * z * (z + a) * (z + n) * (z + a + n))
-    log_probability: Floats = -(terms[:, :-1].sum(axis=1) + rest)
-    return log_probability
+    rule, smaller = gauss_rule(8), np.minimum(a, n)
+    slopes = digamma_step(b[:, None] + np.outer(smaller, rule.nodes), np.maximum(a, n)[:, None])
+    mean_slope: Floats = np.vecdot(slopes, rule.weights)
+    return -smaller * mean_slope
 
 
 def _log_choose(k: Floats, n: Floats) -> Floats:

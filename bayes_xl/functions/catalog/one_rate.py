@@ -4,9 +4,18 @@ import numpy as np
 
 from bayes_xl.core.arrays import Floats
 from bayes_xl.core.families.mixture import Mixture
-from bayes_xl.core.rate.distribution import TRANSFORMS, density, prob_above, prob_below
+from bayes_xl.core.rate.distribution import (
+    TRANSFORMS,
+    credible_interval,
+    density,
+    mean,
+    median,
+    mode,
+    prob_above,
+    prob_below,
+    standard_deviation,
+)
 from bayes_xl.core.rate.highest_density import LEAST_LEVEL
-from bayes_xl.core.rate.summary import INTERVALS, mean, median, mode, standard_deviation
 from bayes_xl.core.rate.update import rule_of_succession, update
 from bayes_xl.functions.catalog.arguments import BETA, declare
 from bayes_xl.functions.declaration import Argument
@@ -89,7 +98,7 @@ def beta_quantile(posterior: Mixture, probability: Floats) -> Floats:
 @declare(
     Argument(
         "kind",
-        Choice(tuple(INTERVALS)),
+        Choice(("central", "hdi", "upper", "lower")),
         'Equal tails ("central"), the shortest ("hdi"), or only an "upper" or "lower" bound',
         default="central",
     ),
@@ -110,10 +119,10 @@ def beta_interval(posterior: Mixture, level: Floats, kind: str) -> tuple[Floats,
     "hdi" of a mixture needs a level of at least 0.0001.
     """
     if kind != "hdi":
-        return INTERVALS[kind](posterior, level)
+        return credible_interval(posterior, level, kind)
     advice = f"the hdi of a mixture needs a level of at least {LEAST_LEVEL}"
     require(posterior.is_single | (level >= LEAST_LEVEL), "level", advice)
-    lower, upper = INTERVALS[kind](posterior, level)
+    lower, upper = credible_interval(posterior, level, kind)
     require(~np.isnan(lower), "", 'several intervals are equally short: use the kind "central"', NA)
     return lower, upper
 

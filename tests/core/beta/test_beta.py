@@ -6,8 +6,13 @@ import numpy as np
 import pytest
 from flint import arb
 
-from bayes_xl.core.families.beta.kernel import log_beta_ratio, log_kernel, log_peak, logit_at_drop
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import (
+    Point,
+    log_beta_ratio,
+    log_kernel,
+    log_peak,
+    logit_at_drop,
+)
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_lower_tail
 from tests import oracle

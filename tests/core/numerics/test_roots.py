@@ -52,6 +52,7 @@ def test_nan_stays_in_its_row():
     assert roots == pytest.approx([np.nan, 1e-3 / 3, 2**0.5 / 3, 10], abs=3e-9, nan_ok=True)
 
 
-def test_valleys_include_an_end_that_the_function_falls_toward():
-    bottoms = find_local_minima(np.sin, np.array([-1.0, 5.0]), np.array([5.0, 11.0]), 1e-12)
+def test_minima_include_an_end_that_the_function_falls_toward():
+    samples = np.linspace(-1, 11, 30)
+    bottoms = find_local_minima(np.sin, samples, np.sin(samples), 1e-12)
     assert bottoms == pytest.approx([0, 2 * np.pi, 11], abs=3e-12)

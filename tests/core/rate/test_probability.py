@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.families.beta.tails import lower_tail, upper_tail
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.rate.distribution import prob_above, prob_below

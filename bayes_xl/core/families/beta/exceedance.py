@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayes_xl.core.arrays import Floats, in_blocks, sum_in_order
-from bayes_xl.core.compare.adaptive_quadrature import NEGLIGIBLE, roc_area
+from bayes_xl.core.compare.beats import NEGLIGIBLE, roc_area
 from bayes_xl.core.families.beta.kernel import log_beta_ratio, table_shift
 from bayes_xl.core.families.beta.logit import arms_along
 from bayes_xl.core.families.family import Margin, Measure
@@ -63,7 +63,7 @@ def prob_exceeds(alpha1: Floats, beta1: Floats, alpha2: Floats, beta2: Floats) -
     else:
         probability = in_blocks(1024, _by_inversion, table)
     if len(rows := np.flatnonzero(np.isnan(probability))):
-        probability[rows] = in_blocks(1024, _by_quadrature, table[:, rows])
+        probability[rows] = in_blocks(1024, by_quadrature, table[:, rows])
     return probability
 
 
@@ -81,7 +81,7 @@ def _by_inversion(table: Floats) -> Floats:
     return np.where(error <= _TRUSTED * probability, np.minimum(probability, 1), np.nan)
 
 
-def _by_quadrature(table: Floats) -> Floats:
+def by_quadrature(table: Floats) -> Floats:
     a, b, c, d = table[:, None]
     weight, negligible = np.ones_like(a), np.full(table.shape[1], NEGLIGIBLE)
     diagonal = Margin.of(0 * negligible, Measure.DIFFERENCE)

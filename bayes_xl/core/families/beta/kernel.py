@@ -3,21 +3,69 @@
 The kernel's log is the height of its peak, at the mean, less the drop from there. Arrays broadcast.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from bayes_xl.core.arrays import Floats
-from bayes_xl.core.families.beta.point import Point
 from bayes_xl.core.numerics.products import cross_difference
 from bayes_xl.core.numerics.stirling import LOG_ROOT_TWO_PI, deviance, stirling_remainder
 
 # With both shapes above this, rounding a y and b x would cost a far tail more than 1e-11.
 SHARP = 1e7
 _DROP_STEPS = 4  # enough to meet any depth from 0.1 up to eight digits
+NEAR_UNDERFLOW = 1e-290  # closer to 0 or 1 than this, only the logs keep their digits
+
+
+class Point(NamedTuple):
+    """x, y = 1 - x, and their logs. The smaller of x and y is taken as exact.
+
+    The logs stay exact where x or y underflows: Beta(0.001, 1) has half its mass below 1e-301.
+    """
+
+    x: Floats
+    y: Floats
+    log_x: Floats
+    log_y: Floats
+
+    @classmethod
+    def at(cls, x: Floats) -> Self:
+        return cls(x, 1 - x, np.log(x), np.log1p(-x))
+
+    @classmethod
+    def of(cls, x: Floats, y: Floats) -> Self:
+        """The point from x and 1 - x, each worked out on its own."""
+        return cls(x, y, np.log(x), np.log(y))
+
+    @classmethod
+    def from_logit(cls, t: Floats) -> Self:
+        left, right = np.minimum(t, 0), np.minimum(-t, 0)
+        odds = np.exp(left + right)  # of the less likely side, so it cannot overflow
+        larger, log_larger = 1 / (1 + odds), -np.log1p(odds)
+        x, y = np.exp(left) * larger, np.exp(right) * larger
+        return cls(x, y, left + log_larger, right + log_larger)
+
+    @property
+    def logit(self) -> Floats:
+        return self.log_x - self.log_y
+
+    def mirrored(self) -> Self:
+        """The point 1 - x."""
+        return type(self)(self.y, self.x, self.log_y, self.log_x)
 
 
 def log_kernel(a: Floats, b: Floats, point: Point) -> Floats:
     """a log x + b log(1 - x) - log B(a, b)."""
     return log_peak(a, b) - drop(a, b, point)
+
+
+def log_density(a: Floats, b: Floats, point: Point) -> Floats:
+    """The log density of Beta(a, b), with its limits at 0 and 1. Arrays broadcast."""
+    log_value = log_kernel(a, b, point) - point.log_x - point.log_y
+    at_zero = np.where(a == 1, np.log(b), (1 - a) * np.inf)
+    at_one = np.where(b == 1, np.log(a), (1 - b) * np.inf)
+    log_value = np.where(point.log_x == -np.inf, at_zero, log_value)
+    return np.where(point.log_y == -np.inf, at_one, log_value)
 
 
 def log_peak(a: Floats, b: Floats) -> Floats:

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit
 
 from bayes_xl.core.arrays import Floats, take
-from bayes_xl.core.families.beta.kernel import log_kernel, logit_span
-from bayes_xl.core.families.beta.point import NEAR_UNDERFLOW, Point
+from bayes_xl.core.families.beta.kernel import NEAR_UNDERFLOW, Point, log_kernel, logit_span
 from bayes_xl.core.families.beta.tails import lower_tail
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
 
@@ -78,19 +78,17 @@ class BetaArm(NamedTuple):
         body = segment.logit_of(Point.from_logit(spans[:, 0]))
         return cls(alpha, beta, weight, body, spans[:, 1], segment)
 
-    def link(self, t: Floats) -> Point:
-        return Point.from_logit(t)
+    def prob_below(self, t: Floats) -> Floats:
+        rate = self.segment.rate_at(Point.from_logit(t))
+        return self._lower_tail(self.alpha, self.beta, rate, self.reach)
 
-    def prob_below(self, share: Point) -> Floats:
-        return self._lower_tail(self.alpha, self.beta, self.segment.rate_at(share), self.reach)
-
-    def prob_above(self, share: Point) -> Floats:
-        rate = self.segment.rate_at(share)
+    def prob_above(self, t: Floats) -> Floats:
+        rate = self.segment.rate_at(Point.from_logit(t))
         return self._lower_tail(self.beta, self.alpha, rate.mirrored(), -self.reach[::-1])
 
-    def density(self, share: Point) -> Floats:
+    def density(self, t: Floats) -> Floats:
         """The kernel times d logit(rate) / dt."""
-        segment = Segment(*(values[:, None] for values in self.segment))
+        share, segment = Point.from_logit(t), Segment(*(part[:, None] for part in self.segment))
         rate = segment.rate_at(share)
         log_slope = (share.log_x - rate.log_x) + (share.log_y - rate.log_y) + np.log(segment.length)
 
@@ -137,19 +135,17 @@ class BetaContest(NamedTuple):
     a: Floats
     b: Floats
 
-    def link(self, t: Floats) -> Point:
-        return Point.from_logit(t)
-
     def landmarks(self) -> tuple[Floats, Floats, Floats, Floats]:
         starts, ends = logit_span(self.a, self.b, BODY_DEPTH)
         return starts, np.log(self.a / self.b), ends, BENDS.repeat(starts.shape[1], axis=1)
 
-    def density(self, rate: Point) -> Floats:
-        return np.exp(log_kernel(self.a[:, None, :, None], self.b[:, None, :, None], rate))
+    def density(self, t: Floats) -> Floats:
+        a, b = (shapes[:, None, :, None] for shapes in self)
+        return np.exp(log_kernel(a, b, Point.from_logit(t)))
 
-    def expected_loss(self, rate: Point, mass: Floats) -> tuple[Floats, Floats]:
+    def expected_loss(self, t: Floats, mass: Floats) -> tuple[Floats, Floats]:
         """The best mean less a / (a + b), in a form that keeps its digits near both 0 and 1."""
         a, b = self
-        mean, complement = (mass * [rate.x, rate.y]).sum(axis=(1, 3))
+        mean, complement = (mass * expit([t, -t])).sum(axis=(1, 3))
         scale = mean * b / (a + b)
         return scale - complement * a / (a + b), scale

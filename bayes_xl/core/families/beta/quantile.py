@@ -8,8 +8,7 @@ import numpy as np
 from scipy.special import erfinv, ndtri
 
 from bayes_xl.core.arrays import Floats, Indices, in_blocks
-from bayes_xl.core.families.beta.kernel import drop, log_peak, logit_at_drop
-from bayes_xl.core.families.beta.point import Point
+from bayes_xl.core.families.beta.kernel import Point, drop, log_peak, logit_at_drop
 from bayes_xl.core.families.beta.tails import log_lower_tail, log_tail_and_kernel
 from bayes_xl.core.numerics.roots import find_root
 

@@ -8,8 +8,14 @@ import numpy as np
 from scipy.special import betainc, betaincc
 
 from bayes_xl.core.arrays import Floats, in_blocks, take
-from bayes_xl.core.families.beta.kernel import drop, log_kernel, log_peak, slope
-from bayes_xl.core.families.beta.point import NEAR_UNDERFLOW, Point
+from bayes_xl.core.families.beta.kernel import (
+    NEAR_UNDERFLOW,
+    Point,
+    drop,
+    log_kernel,
+    log_peak,
+    slope,
+)
 from bayes_xl.core.numerics.gauss import gauss_rule
 
 _NODES = 24
