@@ -72,7 +72,8 @@ class Writer:
 
     def value(self, cell: Area) -> Value:
         """What a cell holds in the last `workbook`."""
-        return self.values[cell.sheet].get(cell.corner, self.book.stored(cell))
+        written = self.values[cell.sheet]
+        return written[cell.corner] if cell.corner in written else self.book.constant(cell)
 
     def text(self, cell: Area) -> str:
         """What a cell shows in the last `workbook`."""
