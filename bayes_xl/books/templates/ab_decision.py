@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from bayes_xl.books.layout.page import NO_ANSWER, Page
+from bayes_xl.books.layout.page import NO_ANSWER
 from bayes_xl.books.layout.references import Column
 from bayes_xl.books.layout.table import Table
-from bayes_xl.books.templates.form import WHOLE_COUNT, Form, TemplateBook
+from bayes_xl.books.templates.form import WHOLE_COUNT, Form, TemplateBook, Workings
 from bayes_xl.cells.number_formats import CHANCE, DECIMAL
 from bayes_xl.formulas.expressions import Expr, Term, cases, expr, xl
 from bayes_xl.formulas.phrases import decimals_for, fine_percent, percent, quoted, signed_percent
@@ -123,7 +123,7 @@ def add_decision(page: Form, arms: Arms, limits: Form) -> None:
     page.finding(cases((bad_split, MISMATCH), (is_unequal, UNEQUAL), otherwise=""))
 
 
-def _check_split(workings: Page, arms: Arms) -> tuple[Expr, Expr]:
+def _check_split(workings: Workings, arms: Arms) -> tuple[Expr, Expr]:
     """Whether Pearson's chi-squared test rejects the planned shares or, with none, equal ones."""
     if (shares := arms.columns.get("Planned share")) is None:
         return expr(False), expr(False)

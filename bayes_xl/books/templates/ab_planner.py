@@ -137,7 +137,7 @@ def _plan(page: Form, baseline: Expr, sd: Formula | None) -> None:
 
     def power_curve(title: str, x: Axis, end: Expr, power: Formula) -> Chart:
         y = percent_axis("Power")
-        return curve_chart(page, title, x, lambda along: along * end, y, power, goal)
+        return curve_chart(page, title, x, lambda along: along * end, y, power, ("Goal", goal))
 
     end, daily = 1.5 * xl.MAX(xl.IFERROR(needed, 0), days), traffic / arms
     space.draw(power_curve("Power for your lift", Axis("Days"), end, lambda d: at_size(d * daily)))
@@ -158,7 +158,9 @@ def _plan(page: Form, baseline: Expr, sd: Formula | None) -> None:
     smallest = page.say("The smallest lift with {Power} power is {reach}.", reach=reach)
     rest = xl.IF(xl.ISNUMBER(detectable), smallest, page.say("No lift has {Power} power."))
     page.remark("In {n}, the power is {PowerInTime}. {rest}", n=_days(days), rest=rest)
-    once = "This plan decides once, at the end. Stopping on a day that looks good would mislead."
+    once = (
+        "This plan decides once, at the end. Stopping on a day that looks good would mislead you."
+    )
     page.finding(xl.IF(stops_early, "You may look daily, and stop at a verdict.", once))
 
 

@@ -31,7 +31,7 @@ def curve_chart(
     x_at: Formula,
     y: Axis,
     curve: Formula,
-    goal: Expr | None = None,
+    goal: tuple[str, Expr] | None = None,
     mark: tuple[str, Expr] | None = None,
 ) -> Chart:
     """A formula, drawn as a curve.
@@ -43,16 +43,17 @@ def curve_chart(
         x_at: Its value at a share of the way along the curve, from 0 to 1.
         y: The vertical axis.
         curve: The height of the curve at a value of x.
-        goal: A height to draw as a dashed line.
+        goal: The name and the height of a level to draw as a dashed line.
         mark: The name and the x of a point to mark on the curve.
     """
     shown = PERCENT if "%" in (y.number_format or "") else GENERAL
     table = page.workings.section(title, CURVE_STEPS + 1)
-    values = table.labels(x.title, x_at((table.position - 1) / CURVE_STEPS))
+    along = (table.position - 1) / CURVE_STEPS
+    values = table.labels(x.title, x_at(along), x.number_format or GENERAL)
     series = [Series(y.title, values.all, table.workings(y.title, curve(values), shown).all)]
     if goal is not None:
-        level = table.workings("Goal", goal, shown)
-        series.append(Series("Goal", values.all, level.all, GREY, dashed=True))
+        level = table.workings(*goal, shown)
+        series.append(Series(goal[0], values.all, level.all, GREY, dashed=True))
     if mark is not None:
         name, value = mark
         point = page.workings.table(1)

@@ -7,10 +7,9 @@ Excel several milliseconds.
 from collections.abc import Callable, Sequence
 
 from bayes_xl.books.layout.charts import SMALL_FONT, Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Cell, Column
 from bayes_xl.books.layout.styles import BLUE, GREY
-from bayes_xl.books.templates.form import Form, Pair
+from bayes_xl.books.templates.form import Form, Pair, Workings
 from bayes_xl.formulas.expressions import Expr, Term, cases, fn, xl
 from bayes_xl.formulas.portable import Fallback
 
@@ -93,7 +92,7 @@ class DensityChart:
 
 
 def _round_axis(
-    workings: Page, ranges: Sequence[tuple[Term, Term]], bounds: Bounds
+    workings: Workings, ranges: Sequence[tuple[Term, Term]], bounds: Bounds
 ) -> tuple[Expr, Expr, Expr]:
     """An axis's start, its tick step, and the step's leading digits: 1, 2, 2.5, 5 or 10."""
     lows, highs = zip(*ranges, strict=True)
@@ -111,7 +110,7 @@ def _round_axis(
 
 
 def _axis_labels(
-    workings: Page, start: Expr, tick: Expr, multiple: Expr, is_rate: bool
+    workings: Workings, start: Expr, tick: Expr, multiple: Expr, is_rate: bool
 ) -> Callable[[Expr], Expr]:
     """Each row's label. Calc ignores an axis's interval between labels, so most are blank."""
     scale, sign = (100, "%") if is_rate else (1, "")

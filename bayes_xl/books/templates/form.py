@@ -1,11 +1,12 @@
 """What a template is laid out on: pages that ask for inputs and give their answer in sentences."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from string import Formatter
 
 from bayes_xl.books.layout.book import Book
 from bayes_xl.books.layout.page import NO_ANSWER, WIDTHS, Page
-from bayes_xl.books.layout.references import Cell
+from bayes_xl.books.layout.references import Cell, Column, Row
 from bayes_xl.cells import number_formats as formats
 from bayes_xl.formulas import phrases
 from bayes_xl.formulas.expressions import Dialect, Expr, Term, expr, fn, xl
@@ -15,6 +16,7 @@ from bayes_xl.functions.domains import OPEN_PROBABILITY, SHAPE, Choice, Number
 WHOLE_COUNT = Number(0, 1e9, "a whole number from 0 to a billion", whole=True)
 AT_LEAST_ONE = Number(1, 1e9, "a whole number from 1 to a billion", whole=True)
 ZERO_OR_ONE = Number(0, 1, "0 or 1", whole=True)
+COUNTS = 500  # the most terms in a sum
 MOST_TRIALS = 100_000_000  # past this, differences of GAMMALN keep fewer than 6 digits
 
 CONSTANT_RATE = "The trials share one rate, and their order tells you nothing."
@@ -38,14 +40,26 @@ Pair = tuple[Expr, Expr]  # alpha and beta, or successes and trials
 
 
 class Workings(Page):
-    """The sheet for the data of charts and searches. It ends at the last column in use."""
+    """The sheet for the data of charts and searches. It widens to fit its widest table."""
 
     def __init__(self) -> None:
         about = "The numbers behind the charts and sentences. There is nothing to type here."
         super().__init__("Workings", "Workings", about, (240, *[110] * 30))
+        self._appendix: list[Row] = []
+
+    @cached_property
+    def counts(self) -> Column:
+        """0, 1, 2 and so on, for sums to run over. They stand last, and are not printed."""
+        start = len(self.rows)
+        table = self.section("The counts that sums of probabilities run over", COUNTS)
+        self._appendix = self.rows[start:]
+        del self.rows[start:]
+        return table.labels("Count", range(COUNTS))
 
     def complete(self, *, is_live: bool) -> None:
-        self.widths = self.widths[: 1 + max(4, *(cell.column for cell in self.cells))]
+        self.end_printing()
+        self.rows += self._appendix
+        self.widths = self.widths[: 1 + max(7, *(cell.column for cell in self.cells))]
         self._headings = dict.fromkeys(self._headings, len(self.widths))
         super().complete(is_live=is_live)
 
@@ -73,9 +87,8 @@ class Form(Page):
 
     def ask_whether(self, question: str, answer: str, name: str, note: str = "") -> Expr:
         """Whether the user answers "yes"."""
-        return self.input(question, answer, Choice(("no", "yes")), name=name, note=note).equals(
-            "yes"
-        )
+        cell = self.input(question, answer, Choice(("no", "yes")), name=name, note=note)
+        return cell.equals("yes")
 
     def ask_prior(self, name: str = "Prior", beta: float = 1) -> Pair:
         shapes = (

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Column, Range
 from bayes_xl.books.layout.table import Table
-from bayes_xl.books.templates.form import Form, Pair
+from bayes_xl.books.templates.form import Form, Pair, Workings
 from bayes_xl.cells.number_formats import DECIMAL, PERCENT
 from bayes_xl.formulas.expressions import Expr, fn, xl
 from bayes_xl.formulas.portable import Fallback
@@ -86,7 +85,7 @@ def average(components: Sequence[Component], of: Callable[[Expr, Expr], Expr]) -
     return Fallback(xl.SUM(*terms))
 
 
-def _components(workings: Page, alpha: Column, beta: Column, weight: Column) -> list[Component]:
+def _components(workings: Workings, alpha: Column, beta: Column, weight: Column) -> list[Component]:
     """The rows of a typed mixture. An empty row becomes a Beta(1, 1) with no weight."""
     table = workings.section("The parts of the prior", alpha.size)
     table.labels("Part", table.position)

@@ -164,7 +164,7 @@ def _sensitivity(book: TemplateBook) -> None:
         x_at=lambda along: 2 * (least + along * xl.MAX(roughly, 10)),
         y=Axis("Probability of your claim", "0.0%", {"max": 1}),
         curve=belief,
-        goal=confidence,
+        goal=("Convinced above this", confidence),
     )
     page.chart_beside(chart)
 

@@ -1,7 +1,6 @@
 """One unknown rate: its posterior and predictions, a poll, a finite population and a grid."""
 
 from bayes_xl.books.layout.charts import SMALL_FONT, Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.styles import BLUE, ORANGE
 from bayes_xl.books.templates.charts import FROM_ZERO, intervals_chart, marker, percent_axis
 from bayes_xl.books.templates.densities import DensityChart, beta_cdf, beta_range, plot_range
@@ -13,7 +12,7 @@ from bayes_xl.books.templates.form import (
     Pair,
     TemplateBook,
 )
-from bayes_xl.books.templates.without_addin import BetaBinomial, can_be_summed
+from bayes_xl.books.templates.without_addin import BetaBinomial
 from bayes_xl.cells.number_formats import ANY_SIZE, CHANCE, COUNT, DECIMAL, FINE_PERCENT, PERCENT
 from bayes_xl.formulas import phrases
 from bayes_xl.formulas.expressions import Expr, cases, fn, xl
@@ -27,9 +26,9 @@ BAR_PERCENT = '[<0.005]"";[>=0.995]">99%";0%'  # keeps a bar's label clear of 0%
 
 
 def lay_out(book: TemplateBook) -> None:
-    sums = _rate(book)
+    _rate(book)
     _poll(book)
-    _small_population(book, sums)
+    _small_population(book)
     _grid(book)
     book.about(
         "To estimate a rate from a count of successes, and to predict the trials to come.",
@@ -48,7 +47,7 @@ def lay_out(book: TemplateBook) -> None:
     )
 
 
-def _rate(book: TemplateBook) -> BetaBinomial:
+def _rate(book: TemplateBook) -> None:
     page = book.page("Rate", "How high is the rate?")
     page.example("12 of 15 patients improve on a treatment. Does it help more than half?")
     page.heading("Your numbers")
@@ -96,37 +95,34 @@ def _rate(book: TemplateBook) -> BetaBinomial:
     estimate = "The best estimate is {mean}, and with {Level} probability the rate lies {ends}."
     best = phrases.fine_percent(mean, phrases.decimals_for(lower, upper))
     page.remark(estimate, mean=best, ends=between(lower, upper))
-    return _predictions(page, shapes, mean, level)
+    _predictions(page, shapes, mean, level)
 
 
-def _predictions(page: Form, shapes: Pair, mean: Expr, level: Expr) -> BetaBinomial:
+def _predictions(page: Form, shapes: Pair, mean: Expr, level: Expr) -> None:
     page.heading("The trials to come")
     future = page.ask_count("Future trials", 20, "FutureTrials", AT_LEAST_ONE)
     target = page.ask_count("Successes you hope for", 15, "Target")
     page.require(target <= future, '"Successes you hope for" cannot be more than "Future trials".')
     page.result("Chance that the next one succeeds", mean, FINE_PERCENT, name="NextSuccess")
     page.result("Expected successes", future * mean, DECIMAL, name="ExpectedSuccesses")
-    sums, workings = BetaBinomial(page.workings), page.workings
-    workings.heading("The trials to come")
-    fewer = workings.working(
-        "Chance of fewer than hoped", sums.at_most(target - 1, future, *shapes)
-    )
-    summed = xl.IF(sums.is_exact(target - 1, future, shapes), 1 - fewer, NEEDS_ADDIN)
+    successes = BetaBinomial(page.workings, future, *shapes)
+    page.workings.heading("The trials to come")
+    fewer = page.workings.working("Chance of fewer than hoped", successes.at_most(target - 1))
+    summed = xl.IF(successes.is_exact(target - 1), 1 - fewer, NEEDS_ADDIN)
     enough = Fallback(fn.BETA_PREDICT(*shapes, target, future, "at least"), summed)
     page.result("Chance of at least as many as you hope", enough, CHANCE, name="TargetMet")
     ours = fn.BETA_PREDICT_INTERVAL(*shapes, future, level)
-    lower, upper = sums.interval(ours, "future successes", level, future, shapes)
+    lower, upper = successes.interval(ours, "future successes", level)
     page.result("Interval for the successes: from", lower, COUNT, name="FutureLower")
     page.result("Interval for the successes: to", upper, COUNT, name="FutureUpper")
-    page.chart_beside(_predictive_chart(workings, shapes, future, sums), 288)
-    return sums
+    page.chart_beside(_predictive_chart(successes), 288)
 
 
-def _predictive_chart(workings: Page, shapes: Pair, trials: Expr, sums: BetaBinomial) -> Chart:
-    """The Beta-binomial distribution of future successes, in bins if there are many."""
+def _predictive_chart(successes: BetaBinomial) -> Chart:
+    """The distribution of future successes, in bins if there are many."""
     title = "How many successes to expect"
+    workings, trials, alpha, beta = successes
     workings.heading(title)
-    alpha, beta = shapes
     rate, size = alpha / (alpha + beta), alpha + beta
     mean = workings.working("Mean", trials * rate)
     variance = workings.working("Variance", mean * (1 - rate) * (size + trials) / (size + 1))
@@ -136,7 +132,7 @@ def _predictive_chart(workings: Page, shapes: Pair, trials: Expr, sums: BetaBino
     width = workings.working("Counts in a bar", xl.ROUNDUP((high - low + 1) / BARS, 0), COUNT)
     centred = xl.INT((low + high + 1 - BARS * width) / 2)
     start = workings.working("Start", xl.MAX(0, xl.MIN(trials + 1 - BARS * width, centred)), COUNT)
-    is_exact = workings.working("The bars are exact", can_be_summed(width - 1, trials, shapes))
+    is_exact = workings.working("The bars are exact", successes.can_sum(width - 1))
     # Past the reach of the sums, the bars come from the Beta with the same mean and variance.
     span = trials + 1
     centre = workings.working("Otherwise, a Beta with mean", (mean + 0.5) / span)
@@ -149,7 +145,7 @@ def _predictive_chart(workings: Page, shapes: Pair, trials: Expr, sums: BetaBino
     band = xl.IF(last > first, count(first) & "–" & count(last), count(first))
     labels = table.workings("Axis label", xl.IF(first > trials, "", band))
     roughly = smooth((last + 1) / span) - smooth(first / span)
-    chance = xl.IF(is_exact, sums.within(first, last, trials, *shapes), roughly)
+    chance = xl.IF(is_exact, successes.within(first, last), roughly)
     chances = table.workings("Probability", xl.IF(first > trials, 0, chance), PERCENT)
     shown = {"value": True, "num_format": BAR_PERCENT, "font": SMALL_FONT | {"size": 8}}
     series = Series(
@@ -195,7 +191,7 @@ def _poll(book: TemplateBook) -> None:
     page.finding(xl.IF(low.differs(high), page.say(hidden, low=low, high=high), unmoved))
 
 
-def _small_population(book: TemplateBook, sums: BetaBinomial) -> None:
+def _small_population(book: TemplateBook) -> None:
     title = "What is left to infer when you have asked nearly everyone?"
     page = book.page("Small population", title)
     page.example("3 of the 12 lecturers in a department cycle to work.")
@@ -210,7 +206,8 @@ def _small_population(book: TemplateBook, sums: BetaBinomial) -> None:
     page.heading("In the whole group")
     ours = fn.BETA_POPULATION(1, 1, found, asked, population, level)
     shapes = 1 + found, 1 + asked - found
-    total = sums.interval(ours, "those not asked", level, population - asked, shapes, found)
+    rest = BetaBinomial(page.workings, population - asked, *shapes)
+    total = rest.interval(ours, "those not asked", level, seen=found)
     fewest = page.result("Who would say yes: from", total[0], COUNT, name="GroupLower")
     most = page.result("Who would say yes: to", total[1], COUNT, name="GroupUpper")
     page.heading("Among all such people, anywhere")

@@ -61,9 +61,8 @@ def _inspection(book: TemplateBook) -> None:
     mean = fn.BETA_SUMMARY(*shapes)["mean"]
     page.result("Chance that the next item is defective", mean, FINE_PERCENT, name="NextDefective")
     ours = fn.BETA_POPULATION(*prior, *counts, lot, confidence, "upper")["upper"]
-    title, rest = "The upper bound for the items not inspected", lot - inspected
-    summed = BetaBinomial(page.workings).quantile(title, confidence, rest, shapes, defects)
-    total = Fallback(ours, summed)
+    rest = BetaBinomial(page.workings, lot - inspected, *shapes)
+    total = Fallback(ours, rest.quantile("The upper bound for the lot", confidence, defects))
     most = page.result("Upper bound on defects in the lot", total, COUNT, name="LotBound")
 
     curves = DensityChart(page, "The defect rates that fit the inspection", beta_range(*shapes))
@@ -143,7 +142,7 @@ def _sample_size(book: TemplateBook) -> None:
         x_at=lambda along: allowed + along * 1.5 * xl.MAX(needed - allowed, 1),
         y=percent_axis("Probability under the target"),
         curve=assurance,
-        goal=confidence,
+        goal=("Goal", confidence),
         mark=("Sample needed", needed),
     )
     page.chart(assurance_curve, 288)

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 from bayes_xl.books.layout.charts import Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Column
 from bayes_xl.books.layout.styles import BLUE, GREEN, GREY
 from bayes_xl.books.layout.table import Table
 from bayes_xl.books.templates.charts import FROM_ZERO, marker, percent_axis
-from bayes_xl.books.templates.form import AT_LEAST_ONE, Form, Pair, TemplateBook
+from bayes_xl.books.templates.form import AT_LEAST_ONE, Form, Pair, TemplateBook, Workings
 from bayes_xl.books.templates.priors_fitted import NO_FIT, ask_studies
 from bayes_xl.books.templates.without_addin import TIE, BetaBinomial, bisect
-from bayes_xl.cells.number_formats import CHANCE, COUNT, DECIMAL, PERCENT, TYPED_PERCENT
+from bayes_xl.cells.number_formats import ANY_SIZE, CHANCE, COUNT, DECIMAL, PERCENT, TYPED_PERCENT
 from bayes_xl.formulas.expressions import Call, Expr, Term, expr, fn, xl
 from bayes_xl.formulas.phrases import number, percent
 from bayes_xl.formulas.portable import Fallback
@@ -162,14 +161,14 @@ def _chart(title: str, rates: Column, curve: Column) -> Chart:
     return Chart("scatter", title, percent_axis("True response rate"), y, series)
 
 
-def _boundaries(workings: Page, design: Design, prior: Pair) -> tuple[Expr, list[Column]]:
+def _boundaries(workings: Workings, design: Design, prior: Pair) -> tuple[Expr, list[Column]]:
     """BETA_BOUNDARY in built-in functions.
 
     Returns:
         The responses that success takes, and three columns with a row for each look: its patients,
         the most responses that stop the trial there, and the fewest that succeed.
     """
-    sums, (alpha, beta), planned = BetaBinomial(workings), prior, design.planned
+    (alpha, beta), planned = prior, design.planned
 
     def falls_short(table: Table, responses: Expr) -> Expr:
         sure = fn.BETA_PROB_GT(alpha + responses, beta + planned - responses, design.threshold)
@@ -182,7 +181,8 @@ def _boundaries(workings: Page, design: Design, prior: Pair) -> tuple[Expr, list
         """The fewest responses of `n` patients for which the chance of success is above a limit."""
 
         def is_too_low(table: Table, s: Expr) -> Expr:
-            fails = sums.at_most(needed - s - 1, planned - n, alpha + s, beta + n - s)
+            to_come = BetaBinomial(workings, planned - n, alpha + s, beta + n - s)
+            fails = to_come.at_most(needed - s - 1)
             return table.workings("Chance of success", 1 - fails, PERCENT) <= limit
 
         return xl.IF(n < planned, bisect(workings, title, n, is_too_low), needed)
@@ -198,7 +198,7 @@ def _boundaries(workings: Page, design: Design, prior: Pair) -> tuple[Expr, list
 
 
 def _operating_characteristics(
-    workings: Page, looks: list[Column], table: Table, rate: Column
+    workings: Workings, looks: list[Column], table: Table, rate: Column
 ) -> dict[str, Column]:
     """BETA_DESIGN in built-in functions: a column for each of RESULTS, in a table of true rates.
 
@@ -215,7 +215,9 @@ def _operating_characteristics(
         return xl.IF(high >= low, xl.SUMPRODUCT(_for_counts(reached, low, high) * ratio), 0)
 
     plan = list(zip(*(column.cells for column in looks), strict=True))
-    reached = counts.workings("Look 1", xl.IF(s <= plan[0][0], _fair_coin(s, plan[0][0]), 0))
+    reached = counts.workings(
+        "Look 1", xl.IF(s <= plan[0][0], _fair_coin(s, plan[0][0]), ""), ANY_SIZE
+    )
     terms = []
     for look, (n, stop, succeed) in enumerate(plan, start=1):
         wins = table.workings(f"Succeeds at {look}", chance(n, reached, succeed, n), PERCENT)
@@ -226,7 +228,7 @@ def _operating_characteristics(
             low, high = xl.MAX(stop + 1, s - more), xl.MIN(succeed - 1, s)
             step = _fair_coin(s - _for_counts(s, low, high), more)
             mass = xl.IF(low <= high, xl.SUMPRODUCT(_for_counts(reached, low, high) * step), 0)
-            reached = counts.workings(f"Look {look + 1}", mass)
+            reached = counts.workings(f"Look {look + 1}", xl.IF(s <= n + more, mass, ""), ANY_SIZE)
     totals = (xl.SUM(*parts) for parts in zip(*terms, strict=True))
     return {title: table.workings(title, next(totals), RESULTS[title]) for title in RESULTS}
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from bayes_xl.books.layout.charts import Axis, Chart, Series
-from bayes_xl.books.layout.page import Page
 from bayes_xl.books.layout.references import Column, Range
 from bayes_xl.books.layout.styles import GREEN, GREY, VERMILION
 from bayes_xl.books.layout.table import Table
 from bayes_xl.books.templates.charts import intervals_chart, percent_axis
-from bayes_xl.books.templates.form import Form, Pair, TemplateBook
+from bayes_xl.books.templates.form import Form, Pair, TemplateBook, Workings
 from bayes_xl.books.templates.mixtures import Component, Mixture, ask_mixture, average, updated
 from bayes_xl.books.templates.priors_fitted import COMPONENTS
 from bayes_xl.books.templates.trial_design import ARM_SIZE, Design, ask_design
@@ -157,7 +157,7 @@ def _stopping_table(page: Form, trial: Trial, prior: Mixture) -> tuple[Column, C
 
 
 def _in_built_ins(
-    workings: Page, trial: Trial, prior: Sequence[Component], counts: Column
+    workings: Workings, trial: Trial, prior: Sequence[Component], counts: Column
 ) -> tuple[Column, Column, Column]:
     """For each row of the stopping table: the probability now, the chance, and if that is exact."""
 
@@ -166,18 +166,16 @@ def _in_built_ins(
         return table.workings("Probability then", at_end, CHANCE) <= trial.confidence + TIE
 
     needed = bisect(workings, "The responses that success takes", trial.planned, falls_short, 30)
-    sums = BetaBinomial(workings)
     table = workings.section("The stopping table in built-in functions", counts.size)
     entry = table.entry(counts)
     responses = table.labels("Responses", xl.IF(entry.equals(""), trial.treated, entry))
     parts = updated(table, prior, responses, trial.treated)
     now = table.workings("Probability now", trial.beats_threshold(parts), CHANCE)
     too_few = table.workings("Further responses that fail", needed - responses - 1, COUNT)
-    to_come = trial.planned - trial.treated
-    fails = average(parts, lambda alpha, beta: sums.at_most(too_few, to_come, alpha, beta))
+    to_come = partial(BetaBinomial, workings, trial.planned - trial.treated)
+    fails = average(parts, lambda alpha, beta: to_come(alpha, beta).at_most(too_few))
     chance = table.workings("Chance of success", xl.MAX(0, 1 - fails), PERCENT)
-    shapes = [shape for alpha, beta, _ in prior for shape in (alpha, beta)]
-    is_exact = sums.is_exact(too_few, to_come, [trial.treated, *shapes])
+    is_exact = xl.AND(*(to_come(alpha, beta).is_exact(too_few) for alpha, beta, _ in parts))
     return now, chance, table.workings("That is exact", is_exact)
 
 
@@ -212,7 +210,7 @@ def _error_rates(page: Form, trial: Trial, prior: Range) -> None:
     finding.without_addin = unknown + "needs the add-in."
 
 
-def _chart(workings: Page, trial: Trial, counts: Column, chances: Column) -> Chart:
+def _chart(workings: Workings, trial: Trial, counts: Column, chances: Column) -> Chart:
     title = "The chance of success, by responses so far"
     table = workings.section(title, counts.size)
     table.labels("Row of the stopping table", table.position)
