@@ -52,3 +52,10 @@ def test_the_search_recovers_from_a_useless_guess():
     first, second = Mixture.single(*shapes[:2]), Mixture.single(*shapes[2:])
     [lower], _ = central_interval(first, second, np.array([0.95]), Measure.LIFT)
     assert float(oracle.prob_greater(*shapes[:, 0], ratio=1 + lower)) == pytest.approx(0.975, 1e-8)
+
+
+def test_a_lift_just_below_the_largest_float():
+    shapes = np.array([[0.14030175238760664], [311883.59], [0.005216101127777683], [2785995942.56]])
+    first, second = Mixture.single(*shapes[:2]), Mixture.single(*shapes[2:])
+    _, [upper] = central_interval(first, second, np.array([0.95]), Measure.LIFT)
+    assert float(oracle.prob_greater(*shapes[:, 0], ratio=upper)) == pytest.approx(0.025, 1e-8)

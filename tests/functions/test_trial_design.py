@@ -124,3 +124,10 @@ def test_interpolating_a_long_boundary_changes_no_count(priors, sizes, monkeypat
     interpolated = BETA_AB_INTERIM(*cells)
     monkeypatch.setattr(two_arm, "_LONG_BOUNDARY", np.inf)
     assert 0 < interpolated == BETA_AB_INTERIM(*cells)
+
+
+@pytest.mark.parametrize("wide_arm_first", [True, False])
+def test_ten_million_future_trials_against_none(wide_arm_first):
+    """Under uniform priors, success is that the wide arm's rate lands in the outer 2.5%."""
+    sizes = (1e7, 0) if wide_arm_first else (0, 1e7)
+    assert BETA_AB_INTERIM(1, 1, 1, 1, *sizes) == pytest.approx(250_000 / (1e7 + 1), abs=1e-9)

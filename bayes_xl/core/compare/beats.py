@@ -165,7 +165,7 @@ def roc_area(x_arm: Arm, y_arm: Arm, negligible: Floats) -> Floats:
         if np.count_nonzero(matters):
             area[matters], error[matters] = _integrate(x_arm, y_arm, take(panels, matters))
 
-        # An estimate may choose which panels to integrate, but only bounds may accept one.
+        # The tolerance comes from bounds on the probability, as the first guess may be too high.
         at_least = total + np.bincount(panels.row, area - error, rows)
         at_most = total + np.bincount(panels.row, area + error, rows)
         scale = np.minimum(at_least, np.maximum(1 - at_most, _NEARLY_ALL))
@@ -196,7 +196,7 @@ def _first_panels(x_arm: Arm, y_arm: Arm, cuts: Floats) -> Panels:
 
 
 def _first_cuts(x_arm: Arm, y_arm: Arm) -> Floats:
-    """Around the overlap of the two bodies, or the gap between them, and each component there."""
+    """Cuts at the ends of the bodies' overlap (or gap), and of each component's body inside it."""
     of_x, of_y = (arm.body.clip(-_FARTHEST, _FARTHEST) for arm in (x_arm, y_arm))
     start = np.maximum(of_x[0].min(axis=0), of_y[0].min(axis=0))
     end = np.minimum(of_x[1].max(axis=0), of_y[1].max(axis=0))

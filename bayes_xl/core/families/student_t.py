@@ -83,7 +83,7 @@ class StudentT(NamedTuple):
         return _Arm(self.df, shift[0], stretch[0]), _Arm(second.df, shift[1], stretch[1])
 
     def contest(self, lower_is_better: bool) -> "_Contest":
-        """The origin is the narrowest arm's centre, of the centres that may be the best value."""
+        """The origin is the centre of the narrowest arm that has a chance to be the best."""
         centre = -self.centre if lower_is_better else self.centre
         behind = centre.max(axis=0) - centre
         lowest = (behind + self.scale * _body_end(self.df, _CONTEST_DEPTH)).min(axis=0)
@@ -180,7 +180,7 @@ class _Contest(NamedTuple):
         return _Arm(*(values[:, None] for values in self.arms)).density(t)
 
     def expected_loss(self, t: Floats, mass: Floats) -> tuple[Floats, Floats]:
-        """A loss that is no more than the effect of the tail left out counts as noise."""
+        """The scale of the error includes the effect of the tails that were left out."""
         best, size = self.unit * (mass * np.sinh([t, np.abs(t)])).sum(axis=(1, 3))
         cut_off = self.unit / self.arms.stretch * _body_end(self.arms.df, _CONTEST_DEPTH)
         return best - self.offset, size + np.abs(self.offset) + 4 * cut_off

@@ -81,22 +81,6 @@ def find_root(
     return roots
 
 
-def with_slope(
-    excess: Callable[[Floats, Indices], Floats], step: Floats
-) -> Callable[[Floats, Indices], tuple[Floats, Floats]]:
-    """`excess` and its backward difference quotient over each row's `step`, for Newton's method.
-
-    Both points go into one call, which for a few rows costs no more than one. A slope that is right
-    to a thousandth gains three digits a step.
-    """
-
-    def value_and_slope(t: Floats, rows: Indices) -> tuple[Floats, Floats]:
-        value, earlier = excess(np.append(t, t - step[rows]), np.tile(rows, 2)).reshape(2, -1)
-        return value, (value - earlier) / step[rows]
-
-    return value_and_slope
-
-
 def find_local_minima(
     slope: Callable[[Floats], Floats], samples: Floats, slopes: Floats, tolerance: float
 ) -> Floats:

@@ -16,10 +16,12 @@ from bayes_xl.core.compare.beats import prob_on_side
 from bayes_xl.core.families.family import Margin, Measure
 from bayes_xl.core.families.mixture import Mixture
 from bayes_xl.core.numerics.counts import exceeding, smallest_count
+from bayes_xl.core.planning.prediction import prob_at_least, prob_at_most
 from bayes_xl.core.rate.update import update
 
 _DEPTH = 28  # the counts left out on each side have a probability under e^-28, or 7e-13
 _CERTAIN = 1e30  # the sample size of a Beta that stands for a known rate
+_MOST_SUMMED = 200_000  # with more likely counts, it is quicker to find each tail on its own
 _STRIDE = 16  # the boundary is found at every 16th count first, which brackets the rest
 _LONG_BOUNDARY = 500  # from this many counts on, interpolation narrows those brackets
 _LEAST_ERROR = 0.01  # of that interpolation, in counts
@@ -37,7 +39,7 @@ class TrialArm(NamedTuple):
         return cls(prior, trials, Mixture.single(rate * _CERTAIN, (1 - rate) * _CERTAIN))
 
     def after(self, successes: Floats) -> Mixture:
-        """The posterior of a lone row, after each of these counts."""
+        """A lone row's posterior after each of these counts."""
         return update(self.prior.repeated(len(successes)), successes, self.trials + 0 * successes)
 
     def likely_counts(self) -> Floats:
@@ -47,11 +49,21 @@ class TrialArm(NamedTuple):
         reach = np.sqrt(2 * _DEPTH * mean * b / (a + b) * scale) + _DEPTH * (scale - 2 / 3)
         return np.array([np.floor(mean - reach).min(0), np.ceil(mean + reach).max(0)]).clip(0, n)
 
-    def probabilities(self, row: int, counts: Floats) -> Floats:
-        """The Beta-binomial probabilities of all the likely counts, from ratios of neighbours."""
-        n, k, total = self.trials[row], counts[:-1], np.zeros_like(counts)
-        truth = self.truth.alpha[:, row], self.truth.beta[:, row], self.truth.weight[:, row]
-        for a, b, weight in zip(*truth, strict=True):
+    def tail(self, counts: Floats, upper: bool) -> Floats:
+        """A lone row's chance of at most each count, or if `upper` of at least it."""
+        [low], [high] = self.likely_counts()
+        if high - low > _MOST_SUMMED:
+            exact = prob_at_least if upper else prob_at_most
+            return exact(self.truth.repeated(len(counts)), counts, self.trials.repeat(len(counts)))
+        likely = np.arange(low - 1, high + 2)
+        mass = np.pad(self.probabilities(likely[1:-1]), 1)
+        tails = mass[::-1].cumsum()[::-1] if upper else mass.cumsum()
+        return np.asarray(np.interp(counts, likely, tails))
+
+    def probabilities(self, counts: Floats) -> Floats:
+        """A lone row's Beta-binomial probabilities of its likely counts, from their ratios."""
+        n, k, total = self.trials, counts[:-1], np.zeros_like(counts)
+        for a, b, weight in zip(*self.truth, strict=True):
             steps = np.log((n - k) / (k + 1) * (a + k) / (b + (n - k - 1))).clip(-800, 800)
             peak = np.append(0, steps.cumsum()).argmax()  # sums from there stay small, and exact
             below, above = -steps[:peak][::-1].cumsum()[::-1], steps[peak:].cumsum()
@@ -99,11 +111,10 @@ def _of_one_design(
 
     chance = np.empty(len(first.trials))
     for row in range(len(chance)):
-        x, y = (np.arange(low, high + 1) for low, high in (x_spans[:, row], y_spans[:, row]))
-        at_least = np.append(x_arm.probabilities(row, x)[::sign][::-1].cumsum()[::-1], 0)
-        needed = critical[np.searchsorted(ys, sign * y)]
-        succeeds = np.interp(needed, (sign * x).min() + np.arange(len(at_least)), at_least)
-        chance[row] = y_arm.probabilities(row, y) @ succeeds
+        y = np.arange(y_spans[0, row], y_spans[1, row] + 1)
+        needed = sign * critical[np.searchsorted(ys, sign * y)]
+        succeeds = take(x_arm, slice(row, row + 1)).tail(needed, upper=sign > 0)
+        chance[row] = take(y_arm, slice(row, row + 1)).probabilities(y) @ succeeds
     return chance
 
 

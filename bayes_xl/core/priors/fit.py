@@ -32,8 +32,8 @@ from bayes_xl.core.numerics.roots import find_local_minima, find_root
 from bayes_xl.core.numerics.stirling import deviance, digamma_leading, digamma_rest, digamma_step
 from bayes_xl.core.rate.update import log_beta_binomial
 
-# In log size. Each term of the slope changes over a range of about 4, so a peak that is narrower
-# than this step is only a shoulder of a higher one.
+# In log size. Each term of the slope changes over a range of about 4, so a peak that this step
+# misses is only a ripple on the side of a higher one.
 _SCAN_STEP = 0.5
 _LARGEST_SIZE = 2 * LARGEST_SHAPE
 _ROUGH_TOLERANCE = 1e-3  # of the secant's bracket, which leaves a far smaller error

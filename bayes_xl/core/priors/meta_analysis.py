@@ -53,14 +53,15 @@ def from_studies(
 def _predictive(
     successes: Floats, trials: Floats, heterogeneity: float
 ) -> tuple[Sample, Sample, Cdf]:
-    """The exact distribution of a new study's rate, at quadrature nodes, as a fit takes it."""
+    """A new study's rate at quadrature nodes: as `points` and `blurred` for a fit, and its cdf."""
     studies = _Studies(successes, trials)
     tau, log_prior = studies.tau_rule(max(heterogeneity, 1e-9))
     mu, log_density = studies.mu_given(tau)
     spacing, tau = mu[:, 1:2] - mu[:, :1], tau[:, None]
     weight = softmax(log_density + log_prior[:, None] + np.log(spacing))
 
-    # A tau below the spacing would leave steps in the result. Widen it, and narrow mu to make up.
+    # A tau below the spacing of mu would leave ripples in the density. So it is raised, and mu is
+    # drawn toward its mean to keep the variance.
     within = softmax(log_density, axis=1)
     centre = np.vecdot(within, mu)[:, None]
     variance = np.vecdot(within, (mu - centre) ** 2)[:, None]

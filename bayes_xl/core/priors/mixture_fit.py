@@ -21,7 +21,7 @@ _MOST_STEPS = 60
 _SHARES = np.array([0.003, 0.03, 0.1, 0.3, 0.5])  # the weights at which a new component is tried
 _NORM = 12  # a p-norm that is smooth, yet close to the largest gap
 
-_BINS = 200  # of equal weight, cut again into as many of equal width in the logit
+_BINS = 200  # a long list is cut at this many quantiles, and at as many evenly spaced logits
 
 
 class Sample(NamedTuple):
@@ -105,14 +105,16 @@ def fit_mixture(
         fits.append(climb(blurred, np.vstack([graded, np.full(count, 1 / count)]), floor))
     safe = max(fits, key=lambda fit: blurred.objective(fit) - penalty * fit.shape[1])
     fit = climb(points, safe, floor)
-    if (fit[:2].sum(axis=0) > 2 * safe[:2].sum(axis=0)).any():
+    if (fit[:2].sum(axis=0) > 2 * safe[:2].sum(axis=0)).any():  # it is shrinking onto a point
         fit = safe
     copies = np.where(np.arange(fit.shape[1]) == fit[2].argmax(), components + 1 - fit.shape[1], 1)
     return np.vstack([fit[:2], fit[2] / copies]).repeat(copies, axis=1)
 
 
 def _with_one_more(sample: Sample, fit: Floats, local: Floats, floor: float) -> Floats:
-    """The better of two climbs: from the best new component, and from the best heavy one."""
+    """The fit with one more component, from two starts: the candidate that gains most at any
+    weight, and the one that gains most at a weight of 0.3.
+    """
     shapes = np.hstack([local, fit[:2] / 6, fit[:2] * 3]).clip(floor * 1.2)
     old, new = fit[2] @ sample.densities(*fit[:2]), sample.densities(*shapes)
     gain = np.log(old + _SHARES[:, None, None] * (new - old)) @ sample.weight

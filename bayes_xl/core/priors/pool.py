@@ -83,7 +83,7 @@ class _Posterior(Profile):
         super().__init__(successes, trials)
         self.counts = np.maximum([successes, trials - successes], 1e-100)  # a deviance needs O > 0
         self.totals = self.counts.sum(axis=1)
-        self.scatter = self._deviance(*1e40 * self.totals)  # about the pooled rate
+        self.scatter = self._deviance(*1e40 * self.totals)  # if all groups had the pooled rate
 
     def given_size(self, nodes: Floats) -> Floats:
         """Each size's log mass, and a new rate's mean, variance and E[x (1 - x)] at that size."""
@@ -125,9 +125,9 @@ class _Posterior(Profile):
         )
 
     def _deviance(self, a: float, b: float) -> Floats:
-        """Minus the leading terms of the log likelihood, by Stirling's formula, group by group.
+        """Minus the log likelihood's leading terms in Stirling's formula, summed group by group.
 
-        They are relative to a rate of its own for each group, and nothing in them cancels.
+        Each group's is the deviance of the table with the rows (a, b) and (s, f), so none cancel.
         """
 
         def of_block(counts: Floats) -> Floats:
@@ -137,7 +137,7 @@ class _Posterior(Profile):
         return total
 
     def _tallied_height(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-        """Those leading terms from the tallies, and their rounding error.
+        """The same leading terms, from the tallies, and their rounding error.
 
         They have two forms. The sums in one are small where the size is below the trials. The other
         takes out the binomial likelihood of one shared rate first.

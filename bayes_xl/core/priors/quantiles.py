@@ -14,14 +14,13 @@ from bayes_xl.core.arrays import Floats, Indices, take
 from bayes_xl.core.families.beta.kernel import SHARP, Point
 from bayes_xl.core.families.beta.tails import log_lower_tail
 from bayes_xl.core.limits import FIT_ERROR, LARGEST_SHAPE, SMALLEST_SHAPE
-from bayes_xl.core.numerics.roots import find_root, with_slope
+from bayes_xl.core.numerics.roots import find_root
 
 # The curvature lies between half the smaller shape and the whole of it. The searches go a little
 # beyond the limits on shapes, so an answer at the end of a search is plainly outside them.
 _LOG_CURVATURE = np.log(SMALLEST_SHAPE / 4), np.log(LARGEST_SHAPE * 2)
 _FARTHEST_CENTRE = np.log(LARGEST_SHAPE / SMALLEST_SHAPE) + 5
 _TOLERANCE = 1e-9  # in log curvature, and in standard deviations of the centre
-_SLOPE_STEP = 1e-4  # likewise
 _ROUNDING = 1e-14  # of a score near 0; it grows with the score
 
 
@@ -44,8 +43,9 @@ def beta_with_quantiles(x1: Floats, p1: Floats, x2: Floats, p2: Floats) -> tuple
 
     low, high = (np.full_like(x1, end) for end in _LOG_CURVATURE)
     if_normal = 2 * np.log((z2 - z1) / (second.logit - first.logit))
-    sloped = with_slope(excess, np.full_like(x1, _SLOPE_STEP))
-    curvature = np.exp(find_root(sloped, low, high, start=if_normal, tolerance=_TOLERANCE))
+    curvature = np.exp(
+        find_root(excess, low, high, start=if_normal, slope=0.5, tolerance=_TOLERANCE)
+    )
     centre = _centre(curvature, first, z1)
 
     # An error in the gap moves the curvature, and with it the centre's distance from the quantile.
@@ -70,8 +70,9 @@ def _centre(curvature: Floats, point: Point, z: Floats) -> Floats:
         [point.logit - reach, point.logit + reach], -_FARTHEST_CENTRE, _FARTHEST_CENTRE
     )
     sd, if_normal = 1 / np.sqrt(curvature + 1), point.logit - z / np.sqrt(curvature)
-    sloped = with_slope(excess, _SLOPE_STEP * sd)
-    return find_root(sloped, low, high, start=if_normal, tolerance=_TOLERANCE * sd)
+    return find_root(
+        excess, low, high, start=if_normal, slope=np.sqrt(curvature), tolerance=_TOLERANCE * sd
+    )
 
 
 def _shapes(centre: Floats, curvature: Floats) -> tuple[Floats, Floats]:

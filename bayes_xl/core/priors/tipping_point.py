@@ -21,7 +21,7 @@ from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.limits import FIT_ERROR
 from bayes_xl.core.numerics.counts import reaching
 from bayes_xl.core.numerics.products import surplus
-from bayes_xl.core.numerics.roots import find_root, with_slope
+from bayes_xl.core.numerics.roots import find_root
 from bayes_xl.core.priors.quantiles import normal_score, score_rounding
 
 _WEAKEST, _STRONGEST = 1e-30, 1e300  # the first stands for no prior at all
@@ -47,20 +47,21 @@ def tipping_point(
 
 
 def _crossing(case: Floats, target: Floats) -> Floats:
-    """The w at which `_score_below` reaches the target, by Newton's method in log w."""
+    """The w at which `_score_below` reaches the target, by secant steps in log w."""
 
-    def score_above_target(log_size: Floats, rows: Indices) -> Floats:
+    def excess(log_size: Floats, rows: Indices) -> Floats:
         return _score_below(np.exp(log_size), case[:, rows]) - target[rows]
 
-    excess = with_slope(score_above_target, np.full_like(target, _SLOPE_STEP))
     low, high = (np.full_like(target, np.log(end)) for end in (_WEAKEST, _STRONGEST))
-    log_size = find_root(excess, low, high, start=_guess(case, target), tolerance=_TOLERANCE)
+    log_size = find_root(
+        excess, low, high, start=_guess(case, target), slope=1, tolerance=_TOLERANCE
+    )
 
     size = np.exp(log_size)
-    miss, gradient = excess(log_size, np.arange(len(size)))
+    miss, earlier = (_score_below(w, case) - target for w in (size, size * (1 - _SLOPE_STEP)))
     error = np.abs(miss) + score_rounding(target)
     error += np.minimum(*_score_errors(*_posterior(size, case), target))
-    return np.where(error < FIT_ERROR * gradient, size, np.nan)
+    return np.where(error < FIT_ERROR * (miss - earlier) / _SLOPE_STEP, size, np.nan)
 
 
 def _guess(case: Floats, target: Floats) -> Floats:

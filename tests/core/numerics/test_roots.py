@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bayes_xl.core.numerics.roots import find_local_minima, find_root, with_slope
+from bayes_xl.core.numerics.roots import find_local_minima, find_root
 
 CUBES = np.array([-27.0, 1e-6, 2.0, 900.0])
 LOW, HIGH = np.full(4, -10.0), np.full(4, 10.0)
@@ -11,10 +11,7 @@ def cubic(t, rows):
     return t**3 - CUBES[rows]
 
 
-@pytest.mark.parametrize(
-    "excess",
-    [cubic, lambda t, rows: (cubic(t, rows), 3 * t**2), with_slope(cubic, np.full(4, 1e-6))],
-)
+@pytest.mark.parametrize("excess", [cubic, lambda t, rows: (cubic(t, rows), 3 * t**2)])
 def test_each_row_finds_its_own_root(excess):
     assert find_root(excess, LOW, HIGH, tolerance=1e-12) == pytest.approx(np.cbrt(CUBES), abs=2e-12)
 

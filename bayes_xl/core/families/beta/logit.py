@@ -16,8 +16,8 @@ from bayes_xl.core.families.beta.kernel import NEAR_UNDERFLOW, Point, log_kernel
 from bayes_xl.core.families.beta.tails import lower_tail
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
 
-# A small shape has a body thousands of logits long, with all its bends within 64 of 0. These cuts
-# keep a bend from hiding between the edge of a long panel and its first node.
+# With a small shape, the density spans thousands of logits, but is exponential beyond 64 of 0.
+# These cuts keep its curved part from falling between a long panel's edge and its first node.
 BENDS = np.array([-4096.0, -512, -64, -8, 8, 64, 512, 4096])[:, None]
 
 
@@ -57,7 +57,7 @@ class Segment(NamedTuple):
 class BetaArm(NamedTuple):
     """A mixture of Betas along its segment of a line: an `Arm`.
 
-    `reach` holds the rate's own logits between which each component counts at all. Of a hundred
+    `reach` holds the logits of the rate outside which each component is negligible. Of a hundred
     narrow components, only a few need be evaluated at any one point.
     """
 
