@@ -10,6 +10,7 @@ from bayes_xl.formulas.portable import NEEDS_ADDIN, Fallback
 from bayes_xl.functions.domains import NON_NEGATIVE, POSITIVE, REAL, SHAPE, Choice
 
 LARGEST_SURPRISE = 4  # standard errors between the sample's mean and the prior's
+MOST_WORTH = 10_000  # measurements; beyond it, Student's t is Normal to four digits
 
 
 def lay_out(book: TemplateBook) -> None:
@@ -23,9 +24,9 @@ def lay_out(book: TemplateBook) -> None:
             "A Normal prior and a sample give a Normal posterior, whose mean lies between the "
             "prior's and the sample's, nearer to the more precise of the two.",
             "A standard deviation that is estimated from the sample is itself uncertain. The "
-            "posterior is then Student's t with one degree of freedom fewer than the sample has "
-            "measurements, and the prior counts as (standard deviation / give or take)² more of "
-            "them. With a vague prior, that gives the usual t interval.",
+            "prior then counts as (standard deviation / give or take)² more measurements, and the "
+            "posterior is Student's t with one degree of freedom fewer than there are in all. "
+            "With a vague prior, that gives the usual t interval.",
         ],
         assumptions=[
             "Failures come independently, at a steady rate: the machine neither wears in nor out.",
@@ -98,19 +99,21 @@ def _mean(book: TemplateBook) -> None:
     known_sd = workings.working("Of the answer, for a known sd", updated["sd"], ANY_SIZE)
     distance = xl.ABS(sample_mean - prior_mean) / xl.SQRT(prior_sd**2 + error**2)
     surprise = workings.working("Standard errors from the prior", distance, DECIMAL)
+    worth = xl.MIN((spread / prior_sd) ** 2, MOST_WORTH)
+    in_all = workings.working("Measurements, with the prior's worth", size + worth, DECIMAL)
     # A sample far from the prior also suggests a larger spread than its own.
     scale = known_sd * xl.IF(is_known, 1, xl.SQRT(1 + surprise**2 / (size - 1)))
     sd = page.result("Its standard error", scale, ANY_SIZE, name="TrueMeanSd")
     normal = (xl.NORM_INV((1 + side * level) / 2, mean, sd) for side in (-1, 1))
-    student = fn.MEAN_INTERVAL(mean, sd * xl.SQRT(size), size, level).results
+    student = fn.MEAN_INTERVAL(mean, sd * xl.SQRT(in_all), in_all, level).results
     ends = [xl.IF(is_known, *pair) for pair in zip(normal, student, strict=True)]
     lower = page.result("Interval: from", ends[0], name="MeanLower")
     upper = page.result("Interval: to", ends[1], name="MeanUpper")
     share = page.working("Weight of the sample in the answer", (known_sd / error) ** 2, PERCENT)
 
-    def cdf(centre: Expr, standard_error: Expr) -> Cdf:
+    def cdf(centre: Expr, standard_error: Expr, n: Expr) -> Cdf:
         def below(x: Expr) -> Expr:
-            above = Fallback(fn.MEAN_PROB_GT(centre, standard_error * xl.SQRT(size), size, x))
+            above = Fallback(fn.MEAN_PROB_GT(centre, standard_error * xl.SQRT(n), n, x))
             return xl.IF(is_known, _normal_cdf(centre, standard_error)(x), 1 - above)
 
         return below
@@ -119,8 +122,8 @@ def _mean(book: TemplateBook) -> None:
     ranges = plot_range(mean, sd), plot_range(sample_mean, error), (lower, upper)
     curves = DensityChart(page, title, *ranges, bounds=(None, None))
     curves.add_prior("Prior", _normal_cdf(prior_mean, prior_sd))
-    posterior = curves.add("Posterior", cdf(mean, sd))
-    curves.add("Sample", cdf(sample_mean, error), ORANGE, dashed=True)
+    posterior = curves.add("Posterior", cdf(mean, sd, in_all))
+    curves.add("Sample", cdf(sample_mean, error, size), ORANGE, dashed=True)
     curves.shade("Interval", posterior, xl.AND(curves.x >= lower, curves.x <= upper))
     page.chart_beside(curves.chart("Mean"))
 

@@ -81,9 +81,10 @@ def test_the_interval_for_a_mean_covers_it_as_often_as_it_says(size, prior_sd, c
     centre = (worth * 170 + size * mean) / (worth + size)
     squares = (size - 1) * sd**2 + worth * size / (worth + size) * (mean - 170) ** 2
     lower, upper = stats.t.interval(
-        0.95, size - 1, centre, np.sqrt(squares / (size - 1) / (worth + size))
+        0.95, size + worth - 1, centre, np.sqrt(squares / (size - 1) / (worth + size))
     )
     assert np.mean((lower < truth) & (truth < upper)) > 0.945
+    assert np.median(upper - lower) < 6 * prior_sd  # the prior's own interval is 3.9 times it
 
     inputs = {"SampleMean": mean[0], "DataSd": sd[0], "SampleSize": size, "PriorSd": prior_sd}
     with calc.open(saved("rates-and-means", "addin", tmp_path)) as book:
