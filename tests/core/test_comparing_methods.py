@@ -35,6 +35,22 @@ def test_the_recurrence_gives_the_change():
     assert recurrence(shapes[:, None], 5).probability == pytest.approx(float(exact), rel=1e-12)
 
 
+@pytest.mark.parametrize("measure", Measure)
+def test_the_expansion_is_close_for_large_counts(measure):
+    first, second = (Mixture.single(*np.array([[a], [b]])) for a, b in [(1100.0, 9e3), (1e3, 2e4)])
+    guess, per_score = first.rough_margin(second, np.array([1.959963984540]), measure)
+    _, upper = central_interval(first, second, np.array([0.95]), measure)
+    assert abs(guess.value - upper) < 1e-5 * per_score
+
+
+def test_the_start_for_mixtures_finds_the_right_bump():
+    """Of the top 2.5%, all is in the bump that holds 5%: the quantile is that bump's middle."""
+    first = Mixture(np.array([[1e3], [6e3]]), np.array([[9e3], [4e3]]), np.array([[0.95], [0.05]]))
+    second, z = Mixture.single(np.array([2e3]), np.array([8e3])), np.array([1.959963984540])
+    guess, _ = first.rough_margin(second, z, Measure.DIFFERENCE)
+    assert guess.value == pytest.approx(0.6 - 0.2, abs=1e-4)
+
+
 def test_groups_together_give_what_each_does_alone(table):
     alpha, beta = (shapes[:, :240].reshape(4, -1) for shapes in (table[::2], table[1::2]))
     alone = [
@@ -46,8 +62,8 @@ def test_groups_together_give_what_each_does_alone(table):
     )
 
 
-def test_the_search_recovers_from_a_useless_guess():
-    """The second rate's median is under 1e-200."""
+def test_the_search_recovers_from_a_guess_of_the_wrong_sign():
+    """The expansion puts this lower end at a ratio of e^-700."""
     shapes = np.array([[147], [104132.883], [0.00147445781], [998659]])
     first, second = Mixture.single(*shapes[:2]), Mixture.single(*shapes[2:])
     [lower], _ = central_interval(first, second, np.array([0.95]), Measure.LIFT)

@@ -84,8 +84,8 @@ def test_leaving_out_the_hopeless_range_changes_nothing(monkeypatch, lower_is_be
     assert pruned == near(call("MEAN_BEST", arms, None, None, lower_is_better), 1e-10, 1e-12)
 
 
-def test_the_search_recovers_from_a_useless_guess():
-    """The second rate's median is under 1e-100."""
+def test_the_search_recovers_from_a_guess_outside_the_support():
+    """The expansion puts this lower end at a ratio of e^700."""
     [[lower, _]] = call("GAMMA_DIFF_INTERVAL", 1.5, 0.08, 0.0025, 1e-5, 1 - 2**-26, "lift")
     tail = 1 - oracle.prob_beats(oracle.Gamma(1.5, 0.08), oracle.Gamma(0.0025, 1e-5), lower, "lift")
     assert float(tail) == near(2**-27, 1e-6)

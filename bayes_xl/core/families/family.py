@@ -82,9 +82,6 @@ class Family(Protocol):
     def dimensions(self) -> tuple[int, ...]:
         """The number of components, then the shape of the rows."""
 
-    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
-        """The quantile, as an origin and a distance from it. Their sum may lose digits."""
-
     def nudged(self, factor: float) -> Self:
         """Shifted as far as multiplying x by this factor would, to test the effect of rounding."""
 
@@ -96,6 +93,9 @@ class Family(Protocol):
 
     def shortcut(self, second: Self, margin: Margin, below: bool) -> Floats:
         """P(X is above the line), or `below` it, in rows that need no quadrature. Else NaN."""
+
+    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
+        """About the measure's quantile at the normal score z, and its derivative in z."""
 
 
 F = TypeVar("F", bound=Family)

@@ -10,12 +10,14 @@ The map to the real line is t = log(x / unit), in a unit that keeps t near 0, wh
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import polygamma
 
 from bayes_xl.core.arrays import Floats, take
 from bayes_xl.core.families.beta.kernel import Point, drop, log_peak
 from bayes_xl.core.families.beta.logit import BENDS
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_lower_tail, lower_tail, upper_tail
+from bayes_xl.core.families.cumulants import margin_from_cumulants
 from bayes_xl.core.families.family import BODY_DEPTH, Margin, Measure
 from bayes_xl.core.numerics.products import cross_difference, exact_product
 from bayes_xl.core.numerics.stirling import LOG_ROOT_TWO_PI, deviance, stirling_remainder
@@ -38,9 +40,10 @@ class Gamma(NamedTuple):
 
     def central_interval(self, level: Floats) -> tuple[Floats, Floats]:
         """Each end is found from its own tail, which keeps its digits."""
-        tail = (1 - level) / 2
-        t = logit_quantile(np.full_like(tail, _HUGE), self.shape, tail)
-        return self.quantile_parts(tail)[1], np.exp(_LOG_HUGE - np.log(self.rate) - t)
+        tail, huge = (1 - level) / 2, np.full_like(level, _HUGE)
+        log_scale = _LOG_HUGE - np.log(self.rate)
+        lower = np.exp(log_scale + logit_quantile(self.shape, huge, tail))
+        return lower, np.exp(log_scale - logit_quantile(huge, self.shape, tail))
 
     def prob_of_events(self, events: Floats, exposure: Floats, tail: str) -> Floats:
         """P("exactly", "at most" or "at least" that many events): the negative binomial.
@@ -65,10 +68,6 @@ class Gamma(NamedTuple):
     @property
     def dimensions(self) -> tuple[int, ...]:
         return 1, *self.shape.shape
-
-    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
-        t = logit_quantile(self.shape, np.full_like(probability, _HUGE), probability)
-        return np.zeros_like(t), np.exp(_LOG_HUGE - np.log(self.rate) + t)
 
     def nudged(self, factor: float) -> Self:
         return self._replace(shape=self.shape * factor)
@@ -97,6 +96,17 @@ class Gamma(NamedTuple):
             x, y = take(self, rows), take(second, rows)
             probability[rows] = _prob_ratio(x, y, margin.ratio[rows], below)
         return probability
+
+    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
+        orders, weight = np.arange(4)[:, None, None], np.ones_like(z)
+        if measure == Measure.LIFT:
+            x, y = (polygamma(orders, a) - (orders == 0) * np.log(b) for a, b in (self, second))
+            return margin_from_cumulants(x, y, weight, z, measure)
+        least = np.minimum(self.rate, second.rate)  # as the unit, so that no power overflows
+        factorials = np.maximum(orders * (orders - 1), 1)
+        x, y = (factorials * a * (least / b) ** (orders + 1) for a, b in (self, second))
+        margin, per_score = margin_from_cumulants(x, y, weight, z, measure)
+        return Margin.of(margin.value / least, measure), per_score / least
 
     def _in_units(self, unit: "Gamma", shift: Floats | float = 0) -> "_Arm":
         """At x = max(shift, 0) + e^t times the mean of `unit`."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import polygamma
 
 from bayes_xl.core.arrays import Floats, Indices, in_blocks, take
 from bayes_xl.core.families.beta.exceedance import prob_exceeds
@@ -11,6 +12,7 @@ from bayes_xl.core.families.beta.kernel import Point
 from bayes_xl.core.families.beta.logit import BetaArm, BetaContest, arms_along
 from bayes_xl.core.families.beta.quantile import logit_quantile
 from bayes_xl.core.families.beta.tails import log_tail_and_kernel
+from bayes_xl.core.families.cumulants import margin_from_cumulants
 from bayes_xl.core.families.family import Margin, Measure
 from bayes_xl.core.numerics.roots import find_root
 
@@ -94,9 +96,6 @@ class Mixture(NamedTuple):
     def dimensions(self) -> tuple[int, ...]:
         return self.alpha.shape
 
-    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
-        return np.zeros_like(probability), self.quantile(probability)
-
     def nudged(self, factor: float) -> Self:
         return self._replace(alpha=self.alpha * factor)
 
@@ -120,6 +119,11 @@ class Mixture(NamedTuple):
             probability[rows] = _prob_higher(take(higher, rows), take(lower, rows))
         return probability
 
+    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
+        cumulants = _cumulants if measure == Measure.DIFFERENCE else _cumulants_of_log
+        of_x, of_y = self.each(cumulants), second.each(cumulants)
+        return margin_from_cumulants(of_x, of_y, self.weight[:, None] * second.weight, z, measure)
+
 
 def _prob_higher(first: Mixture, second: Mixture) -> Floats:
     """P(X > Y): the weighted mean over all pairs of components."""
@@ -135,6 +139,20 @@ def _prob_higher(first: Mixture, second: Mixture) -> Floats:
 
     rows_at_once = 16_000 // (len(first.alpha) * len(second.alpha))
     return in_blocks(rows_at_once, of_block, np.arange(first.alpha.shape[1]))
+
+
+def _cumulants(a: Floats, b: Floats) -> Floats:
+    n = a + b
+    variance, asymmetry = a * b / (n * n * (n + 1)), (b - a) / n
+    third = 2 * variance * asymmetry / (n + 2)
+    fourth = 6 * variance * (asymmetry**2 / (n + 2) - variance) / (n + 3)
+    return np.array([a / n, variance, third, fourth])
+
+
+def _cumulants_of_log(a: Floats, b: Floats) -> Floats:
+    orders = np.arange(4)[:, None]
+    cumulants: Floats = polygamma(orders, a) - polygamma(orders, a + b)
+    return cumulants
 
 
 def bracketed_quantile(

@@ -10,7 +10,7 @@ The map to the real line is x = origin + unit sinh(t), in which a power-law tail
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtr, stdtr, stdtrit
 
 from bayes_xl.core.arrays import Floats, Indices, take
 from bayes_xl.core.families.beta.kernel import Point
@@ -66,9 +66,6 @@ class StudentT(NamedTuple):
     def dimensions(self) -> tuple[int, ...]:
         return 1, *self.centre.shape
 
-    def quantile_parts(self, probability: Floats) -> tuple[Floats, Floats]:
-        return self.centre, self.scale * stdtrit(self.df, probability)
-
     def nudged(self, factor: float) -> Self:
         """Rounding moves nothing, since points are measured from the narrower arm's centre."""
         return self
@@ -94,6 +91,19 @@ class StudentT(NamedTuple):
 
     def shortcut(self, second: Self, margin: Margin, below: bool) -> Floats:
         return np.full_like(margin.value, np.nan)
+
+    def rough_margin(self, second: Self, z: Floats, measure: Measure) -> tuple[Margin, Floats]:
+        """The arms' half-widths are added in squares; for a lift, as in Fieller (1954)."""
+        scores = np.array([z, z - np.copysign(0.01, z)])
+        u, v = (arm.scale * stdtrit(arm.df, ndtr(-np.abs(scores))) for arm in (self, second))
+        lead, sign = self.centre - second.centre, np.copysign(1, scores)
+        if measure == Measure.DIFFERENCE:
+            shift = sign * np.hypot(u, v)
+        else:
+            lead, u, v = lead / second.centre, u / second.centre, v / second.centre
+            spread = np.hypot(u * np.sqrt(1 - v * v), (1 + lead) * v)
+            shift = ((1 + lead) * v * v + sign * spread) / (1 - v * v)
+        return Margin.of(lead + shift[0], measure), np.abs(shift[0] - shift[1]) / 0.01
 
     def _lead(self, second: Self, margin: Margin) -> tuple[Floats, Floats]:
         """How far X's centre is above the line at Y's centre, and Y's scale along the line.
