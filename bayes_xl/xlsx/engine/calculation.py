@@ -102,7 +102,7 @@ class Calculation:
         with blaming(cell):
             loaded, rewriter = parse(self.engine.formula(cell)), self._rewriter(cell)
             expression = loaded if formula.is_array else true_intersections(loaded)
-            text, found, checks = rewriter.text(expression), rewriter.found, len(self._limits)
+            text, found, checks = rewriter.formula(expression), rewriter.found, len(self._limits)
             own = [x for x in found.areas if x.sheet == cell.sheet]
             if any(x.left <= cell.left <= x.right for x in own):
                 self._reads_itself[cell] = any(x.holds(cell.corner) for x in own)
@@ -127,7 +127,7 @@ class Calculation:
         if tall * wide > _MOST_CELLS:
             rows, columns = self._book.extent
             near, far = (self._rewriter(cell, cut=(rows + 9 * n, columns + n)) for n in (100, 200))
-            text, other = near.text(expression), far.text(expression)
+            text, other = near.formula(expression), far.formula(expression)
             found.operands, found.is_changed = near.found.operands, True
             found.limits.append(_DIFFER.format(text, other))
         wide = tall if found.functions & {"TRANSPOSE", "TOROW"} else wide
@@ -141,7 +141,7 @@ class Calculation:
         top, left = test.origin or cell.corner
         with blaming(f"The data validation of {cell}"):
             rewriter = self._rewriter(cell, shift=(cell.top - top, cell.left - left))
-            return self._hidden.formula_cell(f"@({rewriter.text(parse(test.text))})")
+            return self._hidden.formula_cell(f"@({rewriter.formula(parse(test.text))})")
 
     def _set_formula(self, cell: Area, text: str, formula: Formula) -> None:
         """The new formula fills the same cells as the old one: one, its own shape, or any."""

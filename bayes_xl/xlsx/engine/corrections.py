@@ -39,6 +39,16 @@ ARRAYS |= {x: [0, 1, 2] for x in ("FILTER", "FREQUENCY", "GROWTH", "LINEST", "LO
 ARRAYS |= {x: list(range(1, 255, 2)) for x in ("MINIFS", "MAXIFS")}
 _MAY_GIVE_RANGE = re.compile("|CHOOSE|COLUMN|IFS?|INDEX|INDIRECT|LET|OFFSET|ROW|SWITCH|XLOOKUP")
 _AGGREGATE = re.compile("AVERAGE|COUNT|MAX|MEDIAN|MIN|PRODUCT|SUM")
+_WHOLE = r"(![A-Z]+:[A-Z]+|!\d+:\d+|_range\d)"  # A whole column or row, or a variable for one.
+_CALL_OR_VARIABLE = rf"\w\(.*{_WHOLE}|^[^\W\d]\w*$"
+# These functions cut A:A at its last used row, and fail beside an argument that they do not cut,
+# such as ISNUMBER(A:A) or a variable. For each: the pattern of such an argument, and the places
+# of the arguments that a LET must then keep whole.
+_UNCUT = {
+    "FILTER": (_CALL_OR_VARIABLE, range(2)),
+    "SORTBY": (_CALL_OR_VARIABLE, [0, *range(1, 255, 2)]),
+    "XLOOKUP": (rf"^(?!'(?:[^']|'')*'{_WHOLE}$).*{_WHOLE}", range(1, 3)),
+}
 _ERROR_CRITERION = re.compile(r'"(?:=|<>)?(#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!))"')
 
 
@@ -90,8 +100,13 @@ def corrected_arguments(name: str, arguments: list[str]) -> list[str]:
     for index, text in enumerate(texts):
         if _AGGREGATE.fullmatch(name) and text.startswith(("INDEX(", "XLOOKUP(")):
             texts[index] = f"VSTACK({text})"  # Or a blank cell would count as 0, and text fail.
+        elif name in ("ROW", "COLUMN") and text.startswith("INDIRECT("):
+            texts[index] = f"INDEX({text},0,0)"  # Or a whole column would give only its first row.
         elif re.fullmatch("[A-Z]+IFS?", name) and (error := _ERROR_CRITERION.fullmatch(text)):
             # It looks for the text of the error, so give it that.
             is_same = f"IFERROR(ERROR.TYPE(_x)=ERROR.TYPE({error[1]}),FALSE)"
             texts[index - 1] = f'LET(_x,{texts[index - 1]},IF({is_same},"{error[1]}",_x))'
+    uncut, places = _UNCUT.get(name, ("", ()))
+    if any(re.search(uncut, text) for n, text in enumerate(texts) if n in places):
+        return [f"LET(_x,{text},_x)" if n in places else text for n, text in enumerate(texts)]
     return texts

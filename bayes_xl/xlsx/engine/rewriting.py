@@ -4,7 +4,7 @@ Names are replaced by their definitions, and calls of our functions by placehold
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
@@ -34,6 +34,10 @@ _INTERSECTION = (
     "_c,IF(COLUMNS(_x)=1,1,{2}+2-@COLUMN(_x)),"
     "IF(OR(_r<1,_r>ROWS(_x),_c<1,_c>COLUMNS(_x)),#VALUE!,INDEX(_x,_r,_c))),@_x))"
 )
+
+# A variable's name, and the text before and after a term that binds it, such as LET(x,1, and ).
+# That is None for a parameter of a LAMBDA that is called for each item, as by MAP.
+Variable = tuple[str, tuple[str, str] | None]
 
 
 @dataclass
@@ -74,23 +78,29 @@ class Rewriter:
     shift: Position = (0, 0)  # How far relative references move.
     cut: tuple[int, int] = (ROWS, COLUMNS)  # The most rows and columns that a range keeps.
     found: Findings = field(default_factory=Findings)
-    # Each variable in scope, with the text before and after a term that binds it, as LET( and ).
-    # That is None for a parameter of a LAMBDA that is called for each item, as by MAP.
-    variables: tuple[tuple[str, tuple[str, str] | None], ...] = ()
+    variables: tuple[Variable, ...] = ()  # Those in scope.
     open_names: tuple[str, ...] = ()  # The defined names that are being expanded.
+    # The variable for each call in this scope that may give whole columns. Unless a LET names it,
+    # formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
+    range_variables: dict[str, str] = field(default_factory=dict)
 
-    def text(self, expression: Expression, function: str = "") -> str:
-        """The new text of a formula, or of an argument of `function`."""
+    def formula(self, expression: Expression) -> str:
+        """The new text of a formula, or of the body of a LET or a LAMBDA."""
+        return self._with_range_variables(self._text(expression))
+
+    def _text(self, expression: Expression, function: str = "") -> str:
+        """The new text of an argument of `function`."""
         parent = function if len(expression) == 1 else ""
         pieces = [self._node(node, parent) for node in expression]
         terms = [x for x, node in zip(pieces, expression, strict=True) if _may_be_array(node)]
         if terms and parent not in _LOOKUPS and not (parent and type(expression[0]) is Reference):
             self.found.operands.append((self, terms))
         has_operator = len(pieces) > 1 and not {":", "#"} & set(pieces)  # Those need a reference.
-        return self._with_whole_ranges(pieces, "".join) if has_operator else "".join(pieces)
+        return "".join(map(self._named, pieces) if has_operator else pieces)
 
     def standalone(self, text: str) -> str | None:
         """A term wrapped in the LETs that bind its variables. None if it varies item by item."""
+        text = self._with_range_variables(text)
         for variable, around in reversed(self.variables):
             if variable in re.findall(r"[\w.\\?]+", text.upper()):
                 if around is None:
@@ -136,16 +146,18 @@ class Rewriter:
             self.found.whole_ranges.add(text)
         return text
 
-    def _with_whole_ranges(self, terms: list[str], combine: Callable[[list[str]], str]) -> str:
-        """The terms combined, inside a LET that names each call that may give whole columns.
+    def _named(self, term: str) -> str:
+        """A variable in place of a call that may give whole columns. Any other term stays."""
+        if term not in self.found.whole_ranges or not term.endswith(")"):
+            return term
+        self.found.is_changed = True
+        new = f"_range{len(self.variables)}_{len(self.range_variables)}_"  # It shadows no other.
+        return self.range_variables.setdefault(term, new)
 
-        Without it formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
-        """
-        calls = [x for x in terms if x in self.found.whole_ranges and x.endswith(")")]
-        variables = {call: f"_range{number}" for number, call in enumerate(calls)}
-        text = combine([variables.get(term, term) for term in terms])
-        for call, variable in variables.items():
-            text, self.found.is_changed = f"LET({variable},{call},{text})", True
+    def _with_range_variables(self, text: str) -> str:
+        for call, variable in reversed(self.range_variables.items()):
+            if variable in text:
+                text = f"LET({variable},{call},{text})"
         return text
 
     def _definition(self, name: str, formula: str, function: str, applied_to: str = "") -> str:
@@ -156,7 +168,7 @@ class Rewriter:
         match expression := parse(formula):
             case [Call("LAMBDA", parts, None)]:
                 return inside._lambda(parts, applied_to)
-        text = inside.text(expression, function)
+        text = inside._text(expression, function)
         return (text if len(expression) == 1 else f"({text})") + applied_to
 
     def _call(self, call: Call) -> str:
@@ -164,9 +176,9 @@ class Rewriter:
         if name == "LET":
             return self._let(call.arguments)
         if name == "LAMBDA":
-            values = ",".join(map(self.text, call.applied_to or ()))
+            values = ",".join(map(self.formula, call.applied_to or ()))
             return self._lambda(call.arguments, f"({values})" if call.applied_to else "")
-        arguments = [self.text(argument, name) for argument in call.arguments]
+        arguments = [self._text(argument, name) for argument in call.arguments]
         if name in _ELEMENTWISE and any(arguments):
             self.found.operands.append((self, list(filter(None, arguments))))
         if name == "SINGLE":
@@ -182,7 +194,8 @@ class Rewriter:
                 _require_argument_count(function, len(given))
                 return self._hidden_call(function, given)
             raise Unsupported(f"calls {name}, which bayes-xl cannot calculate")
-        return self._definition(name, definition, "", f"({','.join(arguments)})")
+        values = ",".join(map(self._with_range_variables, arguments))
+        return self._definition(name, definition, "", f"({values})")
 
     def _builtin(self, name: str, given: list[str], gives_range: bool) -> str:
         arguments, first = corrected_arguments(name, given), given[0]
@@ -200,11 +213,9 @@ class Rewriter:
             self.found.is_changed = True
             return f"(+{shared})"
         self._note_limits(name, arguments)
-        template = replacement or f"{name}({','.join(['{}'] * len(arguments))})"
-        if gives_range or _NEED_REFERENCE.fullmatch(name):
-            text = template.format(*arguments)
-        else:
-            text = self._with_whole_ranges(arguments, lambda terms: template.format(*terms))
+        if not (gives_range or _NEED_REFERENCE.fullmatch(name)):
+            arguments = list(map(self._named, arguments))
+        text = replacement.format(*arguments) if replacement else f"{name}({','.join(arguments)})"
         if name == "INDIRECT" or (gives_range and self.found.whole_ranges.intersection(arguments)):
             self.found.whole_ranges.add(text)
         is_once = all(around for _, around in self.variables)
@@ -214,7 +225,8 @@ class Rewriter:
 
     def _require_supported(self, name: str, arguments: list[str]) -> None:
         first = arguments[0]
-        if re.match('INFO|CELL(?!"(ADDRESS|COL|CONTENTS|ROW|TYPE)"$)', name + first.upper()):
+        is_known = re.fullmatch('"(ADDRESS|COL|CONTENTS|ROW|TYPE)"', first.upper())
+        if name == "INFO" or (name == "CELL" and not is_known):
             raise Unsupported(f"calls {name}({first}), which only a spreadsheet program knows")
         # These would see the formulas or the places of the hidden cells.
         is_r1c1 = name == "INDIRECT" and arguments[1:] not in ([], ["TRUE"], ["1"])
@@ -253,16 +265,21 @@ class Rewriter:
 
     def _let(self, parts: list[Expression]) -> str:
         if len(parts) < 3:
-            return self.text(parts[0])
-        around = f"LET({(variable := self._variable(parts[0]))},{self.text(parts[1])},", ")"
-        inside = replace(self, variables=(*self.variables, (variable, around)))
-        return inside._let(parts[2:]).join(around)
+            return self.formula(parts[0])
+        variable, value = self._variable(parts[0]), self.formula(parts[1])
+        if value in self.found.whole_ranges:
+            self.found.whole_ranges.add(variable)
+        around = f"LET({variable},{value},", ")"
+        return self._inner_scope([(variable, around)])._let(parts[2:]).join(around)
 
     def _lambda(self, parts: list[Expression], applied_to: str) -> str:
         names = [self._variable(part) for part in parts[:-1]]
         around = "LAMBDA(" + "".join(f"{name}," for name in names), f"){applied_to}"
-        new = ((name.strip("[]"), around if applied_to else None) for name in names)
-        return replace(self, variables=(*self.variables, *new)).text(parts[-1]).join(around)
+        new = [(name.strip("[]"), around if applied_to else None) for name in names]
+        return self._inner_scope(new).formula(parts[-1]).join(around)
+
+    def _inner_scope(self, variables: Iterable[Variable]) -> "Rewriter":
+        return replace(self, variables=(*self.variables, *variables), range_variables={})
 
     def _variable(self, declaration: Expression) -> str:
         if not (declaration and isinstance(name := declaration[0], Reference)):

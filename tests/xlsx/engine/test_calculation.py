@@ -83,6 +83,7 @@ def test_sheets_of_any_name(name):
         ('SUMPRODUCT(ROW(INDIRECT("1:4")))', 10),
         ('N(OFFSET(A1,1,0))+N(INDIRECT("RC[1]",FALSE))', 0),
         ('ROWS(INDIRECT("A1:A3"))+COLUMN(INDIRECT("A1"))', 4),
+        ('(CELL("row",B3))*LET(info,2,(info+1))', 9),
         ("LEFT(TRUE,2)", "TR"),
         ("MODE(2,1,1,2)", 2),
         ('SUMXMY2({1,"a",5},{3,4,"b"})', 4),
@@ -273,9 +274,9 @@ def test_huge_ranges_that_are_mostly_blank(formula, expected):
 @pytest.mark.parametrize(
     "column",
     [
-        *['INDIRECT("A:A")', "INDEX(A:B,0,1)", "INDEX(A:B,B9,1)", "XLOOKUP(1,A1:B1,A:B)", "Picked"],
+        *["A:A", 'INDIRECT("A:A")', "INDEX(A:B,0,1)", "INDEX(A:B,B9,1)", "XLOOKUP(1,A1:B1,A:B)"],
         *["OFFSET(B:B,0,-1)", "IF(B1,A:A,B:B)", "CHOOSE(B1,B:B,A:A)", '(IF(B1,INDIRECT("A:A")))'],
-        'INDEX(INDIRECT("A:B"),0,1)',
+        *['INDEX(INDIRECT("A:B"),0,1)', "Picked"],
     ],
 )
 def test_a_whole_column_keeps_its_blanks_whatever_function_gives_it(column):
@@ -286,11 +287,18 @@ def test_a_whole_column_keeps_its_blanks_whatever_function_gives_it(column):
         'SUMIFS(B:B,{},"")': 8,
         'SUMPRODUCT(--({}=""))': ROWS - 2,
         "SUMPRODUCT(ISBLANK({})*B:B)": 8,
-        'SUM(IF(B:B="",{},1))': 6,
+        'SUM(IF(B:B="",{},1))': 3,
+        'SUMPRODUCT(({}>1)*INDIRECT("B:B"))': 5,
+        "SUM(FILTER(B:B,{}>1))": 5,
+        "SUM(FILTER(B:B,({0}>1)*ISNUMBER({0})))": 5,
+        "XLOOKUP(1,({}=4)*(B:B=5),B:B)": 5,
+        "LET(y,{},COUNTBLANK(INDEX(y,0,1)))": ROWS - 2,
+        "LET(y,{}>1,SUM(FILTER(B:B,y)))": 5,
+        "MAX(({0}>0)*ROW({0}))": 3,
         "INDEX({},99)+1": 1,
         "SUM(A1:INDEX({},3))": 5,
     }
-    cells = sheet(A1=1, A3=4, B1=2, B7=8)
+    cells = sheet(A1=1, A3=4, B1=2, B3=5, B7=8)
     cells |= {(n, 3): Formula(x.format(column), spills=True) for n, x in enumerate(expected)}
     values = calculated(cells, names={"Picked": 'INDIRECT("S!A:A")'})
     assert dict(zip(expected, values.values(), strict=True)) == expected

@@ -68,6 +68,10 @@ CASES = {
     "SUM(Lots[n])": 8,
     'COUNTBLANK(INDIRECT("A:A"))': ROWS - 3,
     "COUNTBLANK(INDEX(A:B,0,1))": ROWS - 3,
+    "SUM(FILTER(C:C,ISNUMBER(A:A)))": 1 / 36,
+    "SUM(SORTBY(A:A,LEN(A:A)))": 7,
+    "XLOOKUP(1,(A:A=2)*1,B:B)": 5,
+    'SUMPRODUCT((A:A>1)*ROW(INDIRECT("A:A")))': 5,
     "COUNTBLANK(IF(TRUE,A:A))": ROWS - 3,
 }
 
