@@ -151,7 +151,7 @@ EXAMPLES = {
         "NoFailure": (60 / 64) ** 9,
         "TrueMean": 174,
         # The prior is worth 4 measurements, and adds 4 * 16 / 20 * 5 ** 2 to the sum of squares.
-        "MeanUpper": stats.t.ppf(0.975, 15, 174, sqrt((15 * 64 + 80) / 15 / 20)),
+        "MeanUpper": stats.t.ppf(0.975, 19, 174, sqrt((15 * 64 + 80) / 15 / 20)),
     },
     "functions": {
         "BAYES_POSTERIOR_result": 0.001 * 0.95 / POSITIVE,
