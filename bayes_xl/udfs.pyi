@@ -532,9 +532,10 @@ def BAYES_AB(
 
     The first arm is the control, and its own four comparisons are #N/A. The prior is uniform, so
     the rate is the posterior mean (successes + 1) / (trials + 2), which is near 50% for an arm with
-    hardly any trials. An arm with none gives #N/A for the whole test. A lift of 0.06 is a rate 6%
-    above the control's, also where lower is better. The last two results are BETA_BEST's. For
-    another prior, use BETA_UPDATE with that function, BETA_PROB_BEATS and BETA_DIFF_INTERVAL.
+    hardly any trials. An arm with none is #N/A, as is any comparison with it, and the best is found
+    among the others. A lift of 0.06 is a rate 6% above the control's, also where lower is better.
+    The last two results are BETA_BEST's. For another prior, use BETA_UPDATE with that function,
+    BETA_PROB_BEATS and BETA_DIFF_INTERVAL.
 
     Args:
         successes: Each arm's successes, control first
@@ -554,9 +555,9 @@ def BAYES_AB_SIZE(
     formula: BETA_AB_POWER is the exact check for a rate.
 
     It is (z((1 + level) / 2) + z(power))^2 (v1 + v2) / (baseline * lift)^2, rounded up, where an
-    arm's variance v is p (1 - p) for a rate p, or sd^2 for a mean. It is for two arms and one look
-    at the end. From 50 subjects an arm, the true power is within about 3 points of the one asked
-    for. Below that the formula is too hopeful: add 3 subjects to each arm.
+    arm's variance v is p (1 - p) for a rate p, or sd^2 for a mean. That is too few for a small
+    test, so a size under 50 gains 3 subjects, up to 50. With two arms and one look at the end, the
+    true power is then seldom more than 3 points below the one asked for.
 
     Args:
         baseline: The control's rate, such as 5%; with sd, its mean
@@ -620,8 +621,8 @@ def BETA_BEST(
     0.2 percentage points. A common rule ends a test once one arm's loss is too small to matter.
 
     Args:
-        alphas: Each arm's alpha; or one range: alpha, beta
-        betas: Each arm's beta; empty if alphas holds it all
+        alphas: Alpha of each arm, or one range: alpha, beta
+        betas: Beta of each arm; empty if alphas holds it all
         lower_is_better: TRUE if a low rate is good, as for defects
     """
 
@@ -746,8 +747,8 @@ def GAMMA_UPDATE(
     for the shape in another GAMMA_ function, with the rate left empty.
 
     Args:
-        prior_shape: Shape of the prior (in events), or two columns: shape, rate
-        prior_rate: Rate of the prior (in exposure); empty if prior_shape holds both
+        prior_shape: Shape (in events) of the prior, or one range: shape, rate
+        prior_rate: Rate (in exposure) of the prior; empty if prior_shape holds it all
         events: How many events were seen
         exposure: The time, distance or area in which they were seen
     """
@@ -760,8 +761,8 @@ def GAMMA_PROB_GT(
     """The probability that the true rate of events, per unit of exposure, is above a threshold.
 
     Args:
-        shape: Shape of the Gamma (in events), or two columns: shape, rate
-        rate: Rate of the Gamma (in exposure); empty if shape holds both
+        shape: Shape (in events) of the Gamma, or one range: shape, rate
+        rate: Rate (in exposure) of the Gamma; empty if shape holds it all
         threshold: The events per unit of exposure to compare with
     """
 
@@ -773,8 +774,8 @@ def GAMMA_INTERVAL(
     """The central credible interval of a rate of events that has a Gamma distribution.
 
     Args:
-        shape: Shape of the Gamma (in events), or two columns: shape, rate
-        rate: Rate of the Gamma (in exposure); empty if shape holds both
+        shape: Shape (in events) of the Gamma, or one range: shape, rate
+        rate: Rate (in exposure) of the Gamma; empty if shape holds it all
         level: The probability inside the interval
     """
 
@@ -791,8 +792,8 @@ def GAMMA_PREDICT(
     unknown.
 
     Args:
-        shape: Shape of the Gamma (in events), or two columns: shape, rate
-        rate: Rate of the Gamma (in exposure); empty if shape holds both
+        shape: Shape (in events) of the Gamma, or one range: shape, rate
+        rate: Rate (in exposure) of the Gamma; empty if shape holds it all
         events: A number of events in the future exposure
         future_exposure: How much more time, distance or area there will be
         tail: "exactly", "at most" or "at least"
@@ -813,10 +814,10 @@ def GAMMA_PROB_BEATS(
     below 0 asks whether the first rate is not much lower.
 
     Args:
-        shape1: Shape of the first Gamma (in events), or two columns: shape, rate
-        rate1: Rate of the first Gamma (in exposure); empty if shape1 holds both
-        shape2: Shape of the second Gamma (in events), or two columns: shape, rate
-        rate2: Rate of the second Gamma (in exposure); empty if shape2 holds both
+        shape1: Shape (in events) of the first Gamma, or one range: shape, rate
+        rate1: Rate (in exposure) of the first Gamma; empty if shape1 holds it all
+        shape2: Shape (in events) of the second Gamma, or one range: shape, rate
+        rate2: Rate (in exposure) of the second Gamma; empty if shape2 holds it all
         margin: How far ahead the first must be; below 0, how far behind it may be
         measure: "difference" for first - second, or "lift" for first / second - 1
     """
@@ -835,10 +836,10 @@ def GAMMA_DIFF_INTERVAL(
     Add 1 to a lift for the incidence rate ratio.
 
     Args:
-        shape1: Shape of the first Gamma (in events), or two columns: shape, rate
-        rate1: Rate of the first Gamma (in exposure); empty if shape1 holds both
-        shape2: Shape of the second Gamma (in events), or two columns: shape, rate
-        rate2: Rate of the second Gamma (in exposure); empty if shape2 holds both
+        shape1: Shape (in events) of the first Gamma, or one range: shape, rate
+        rate1: Rate (in exposure) of the first Gamma; empty if shape1 holds it all
+        shape2: Shape (in events) of the second Gamma, or one range: shape, rate
+        rate2: Rate (in exposure) of the second Gamma; empty if shape2 holds it all
         level: The probability inside the interval
         measure: "difference" for first - second, or "lift" for first / second - 1
     """
@@ -855,8 +856,8 @@ def GAMMA_BEST(
     unit of exposure. For faults or accidents, set lower_is_better to TRUE.
 
     Args:
-        shapes: Each arm's shape; or one range: shape, rate
-        rates: Each arm's rate; empty if shapes holds it all
+        shapes: Shape (in events) of each arm, or one range: shape, rate
+        rates: Rate (in exposure) of each arm; empty if shapes holds it all
         lower_is_better: TRUE if a low rate is good, as for defects
     """
 
@@ -874,12 +875,12 @@ def MEAN_UPDATE(
     The result can stand for the mean in another MEAN_ function, with sd and size left empty.
 
     Args:
-        prior_mean: The AVERAGE of the earlier sample, or three columns: mean, sd and size
-        prior_sd: Its STDEV.S; empty if prior_mean holds all three
-        prior_size: Its COUNT; empty if prior_mean holds all three
-        mean: The AVERAGE of the new sample, or three columns: mean, sd and size
-        sd: Its STDEV.S; empty if mean holds all three
-        size: Its COUNT; empty if mean holds all three
+        prior_mean: The AVERAGE of the earlier sample, or one range: mean, sd, size
+        prior_sd: The STDEV.S of the earlier sample; empty if prior_mean holds it all
+        prior_size: The COUNT of the earlier sample; empty if prior_mean holds it all
+        mean: The AVERAGE of the new sample, or one range: mean, sd, size
+        sd: The STDEV.S of the new sample; empty if mean holds it all
+        size: The COUNT of the new sample; empty if mean holds it all
     """
 
 def MEAN_PROB_GT(
@@ -894,9 +895,9 @@ def MEAN_PROB_GT(
     sample's mean, with the scale sd / sqrt(size). Skewed data, like revenue, need a large sample.
 
     Args:
-        mean: The AVERAGE of the sample, or three columns: mean, sd and size
-        sd: Its STDEV.S; empty if mean holds all three
-        size: Its COUNT; empty if mean holds all three
+        mean: The AVERAGE of the sample, or one range: mean, sd, size
+        sd: The STDEV.S of the sample; empty if mean holds it all
+        size: The COUNT of the sample; empty if mean holds it all
         threshold: The value to compare with
     """
 
@@ -909,9 +910,9 @@ def MEAN_INTERVAL(
     """The central credible interval of the true mean, where the spread of the data is unknown.
 
     Args:
-        mean: The AVERAGE of the sample, or three columns: mean, sd and size
-        sd: Its STDEV.S; empty if mean holds all three
-        size: Its COUNT; empty if mean holds all three
+        mean: The AVERAGE of the sample, or one range: mean, sd, size
+        sd: The STDEV.S of the sample; empty if mean holds it all
+        size: The COUNT of the sample; empty if mean holds it all
         level: The probability inside the interval
     """
 
@@ -931,12 +932,12 @@ def MEAN_PROB_BEATS(
     asks whether the first mean is above 1.1 times the second, and mean2 must be above 0.
 
     Args:
-        mean1: The AVERAGE of the first sample, or three columns: mean, sd and size
-        sd1: Its STDEV.S; empty if mean1 holds all three
-        size1: Its COUNT; empty if mean1 holds all three
-        mean2: The AVERAGE of the second sample, or three columns: mean, sd and size
-        sd2: Its STDEV.S; empty if mean2 holds all three
-        size2: Its COUNT; empty if mean2 holds all three
+        mean1: The AVERAGE of the first sample, or one range: mean, sd, size
+        sd1: The STDEV.S of the first sample; empty if mean1 holds it all
+        size1: The COUNT of the first sample; empty if mean1 holds it all
+        mean2: The AVERAGE of the second sample, or one range: mean, sd, size
+        sd2: The STDEV.S of the second sample; empty if mean2 holds it all
+        size2: The COUNT of the second sample; empty if mean2 holds it all
         margin: How far ahead the first must be; below 0, how far behind it may be
         measure: "difference" for mean1 - mean2, or "lift" for mean1 / mean2 - 1
     """
@@ -957,12 +958,12 @@ def MEAN_DIFF_INTERVAL(
     A lift has no bounds unless the second mean's own interval, at the same level, is above 0.
 
     Args:
-        mean1: The AVERAGE of the first sample, or three columns: mean, sd and size
-        sd1: Its STDEV.S; empty if mean1 holds all three
-        size1: Its COUNT; empty if mean1 holds all three
-        mean2: The AVERAGE of the second sample, or three columns: mean, sd and size
-        sd2: Its STDEV.S; empty if mean2 holds all three
-        size2: Its COUNT; empty if mean2 holds all three
+        mean1: The AVERAGE of the first sample, or one range: mean, sd, size
+        sd1: The STDEV.S of the first sample; empty if mean1 holds it all
+        size1: The COUNT of the first sample; empty if mean1 holds it all
+        mean2: The AVERAGE of the second sample, or one range: mean, sd, size
+        sd2: The STDEV.S of the second sample; empty if mean2 holds it all
+        size2: The COUNT of the second sample; empty if mean2 holds it all
         level: The probability inside the interval
         measure: "difference" for mean1 - mean2, or "lift" for mean1 / mean2 - 1
     """
@@ -980,9 +981,9 @@ def MEAN_BEST(
     data's own units.
 
     Args:
-        means: Each arm's AVERAGE; or one range: mean, sd, size
-        sds: Each arm's STDEV.S; empty if means holds it all
-        sizes: Each arm's COUNT; empty if means holds it all
+        means: The AVERAGE of each arm, or one range: mean, sd, size
+        sds: The STDEV.S of each arm; empty if means holds it all
+        sizes: The COUNT of each arm; empty if means holds it all
         lower_is_better: TRUE if a low rate is good, as for defects
     """
 

@@ -68,6 +68,17 @@ def test_the_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+@every_page
+def test_the_links_lead_to_headings(page):
+    def anchors(target):
+        headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text(encoding="utf-8"))
+    lost = [(n, a) for n, a in links if a not in anchors(page.parent / (n or page.name))]
+    assert lost == []
+
+
 def test_ci_runs_the_two_commands_of_the_readme():
     commands = [block for language, block in blocks(ROOT / "README.md") if language == "bash"]
     assert len(commands) == 2
