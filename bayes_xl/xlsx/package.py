@@ -5,9 +5,11 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import unquote
@@ -21,6 +23,7 @@ _MOST_PACKING = 100  # The compression ratio. That of real sheets is 5 to 30.
 # Excel keeps both a workbook with a password and an .xls in a "compound file", which starts so.
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0")
 _COMPRESSION = 1  # Of 9: more takes much longer, and saves little.
+_THREADS, _LARGE = 4, 500_000  # A piece of fewer bytes is not worth a thread.
 _CALCULATE_ON_LOAD = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 _FORMULA = re.compile(rb"</(\w+:)?f>")
 _NO_VALUE = re.compile(
@@ -130,20 +133,50 @@ def write_zip(
 
     Args:
         file: An empty file, open for writing.
-        parts: The content of each part by name, in pieces that are compressed one at a time.
+        parts: The content of each part by name, in pieces, of which only a few are held at once.
         base: A zip file that Python wrote. Its other members are copied, still compressed.
         zip64: Whether a part may pass 2 GB. Excel dislikes zip64 where it is not needed.
     """
-    members = zipfile.ZipFile(io.BytesIO(base)).infolist() if base else []
-    copied = [member for member in members if member.filename not in parts]
-    for member in copied:
+    in_base = zipfile.ZipFile(io.BytesIO(base)).infolist() if base else []
+    members = [member for member in in_base if member.filename not in parts]
+    for member in members:
         start, member.header_offset = member.header_offset, file.tell()
         file.write(base[start : start + len(member.FileHeader()) + member.compress_size])
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=_COMPRESSION) as archive:
-        archive.filelist += copied
-        for name, pieces in parts.items():
-            with archive.open(name, "w", force_zip64=zip64) as part:
-                part.writelines(pieces)
+    for name, pieces in parts.items():
+        members.append(member := zipfile.ZipInfo(name))
+        member.compress_type, member.header_offset = zipfile.ZIP_DEFLATED, file.tell()
+        member.external_attr, member.CRC = 0o600 << 16, 0
+        file.write(member.FileHeader(zip64))
+        for piece, compressed in _compressed(pieces):
+            member.CRC = zlib.crc32(piece, member.CRC)
+            member.file_size += len(piece)
+            member.compress_size += file.write(compressed())
+        file.seek(member.header_offset)
+        file.write(member.FileHeader(zip64))  # Now with its sizes.
+        file.seek(0, io.SEEK_END)
+    with zipfile.ZipFile(file, "w") as archive:  # It writes the directory.
+        archive.filelist += members
+
+
+def _compressed(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, Callable[[], bytes]]]:
+    """Each piece, and a call that gives its share of one deflate stream.
+
+    As in pigz, each is compressed on its own, so threads do large ones while the next are made.
+    """
+    waiting: deque[tuple[bytes, Callable[[], bytes]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for piece in pieces:
+            job = partial(_deflate, piece)
+            waiting.append((piece, threads.submit(job).result if len(piece) > _LARGE else job))
+            if len(waiting) == _THREADS:
+                yield waiting.popleft()
+        yield from waiting
+    yield b"", lambda: b"\x03\x00"  # An empty final block ends the stream.
+
+
+def _deflate(piece: bytes) -> bytes:
+    compressor = zlib.compressobj(_COMPRESSION, wbits=-zlib.MAX_WBITS)
+    return compressor.compress(piece) + compressor.flush(zlib.Z_SYNC_FLUSH)
 
 
 def zipped(parts: Mapping[str, bytes], base: bytes = b"") -> bytes:

@@ -1,6 +1,8 @@
 """Only values change in a workbook, and none is left stale."""
 
+import io
 import pickle
+import random
 import re
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -13,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bayes_xl.errors import BayesError
+from bayes_xl.xlsx.package import write_zip
 from bayes_xl.xlsx.values import serial
 from bayes_xl.xlsx.workbook import Workbook
 from bayes_xl.xlsx.writer import Writer
@@ -232,6 +235,15 @@ def test_what_cannot_be_read_is_refused(tmp_path, part, pattern, replacement, me
     edit(path, part, pattern, replacement)
     with pytest.raises(BayesError, match=message):
         written(path)
+
+
+@pytest.mark.parametrize("zip64", [False, True])
+def test_pieces_of_any_size_unzip_to_their_parts(zip64):
+    sizes = [0, 10, *[600_000] * 6, 5, 700_000]
+    pieces = [random.Random(n).randbytes(size // 2).hex().encode() for n, size in enumerate(sizes)]
+    file = io.BytesIO()
+    write_zip(file, {"long": iter(pieces), "empty": [], "é": [b"short"]}, zip64=zip64)
+    assert parts_of(file) == {"long": b"".join(pieces), "empty": b"", "é": b"short"}
 
 
 def test_a_file_that_unpacks_to_far_more_than_its_size_is_refused(tmp_path):
