@@ -11,6 +11,7 @@ from bayes_xl.batch.options import ReportOptions, read_prior, read_share, read_s
 from bayes_xl.books.reports.model import Endpoint, Settings, Study
 from bayes_xl.errors import BayesError, UsageError
 from bayes_xl.functions.domains import SHAPE
+from bayes_xl.limits import MOST_METRICS
 from bayes_xl.metrics.events import EVENTS, JEFFREYS
 from bayes_xl.metrics.mean import MEAN, RANKED_MEAN, REFERENCE, fit_variation
 from bayes_xl.metrics.metric import Metric, Prior
@@ -18,9 +19,9 @@ from bayes_xl.metrics.rate import RATE, fit_prior
 from bayes_xl.metrics.statistics import MeanStatistics, RateStatistics, Statistics
 from bayes_xl.tables import Dataset, Measure, same_text
 
-MOST_METRICS = 50  # each has a sheet, and a term in the formulas of the decision
 MOST_NAMING_COLUMNS = 3
 LONGEST_TITLE = 80
+FITTED_IN_PARTS = Prior((), "Each workbook's prior variation is fitted to its own rows.")
 CODE_HEADER = re.compile(r"(\b|_)(id|code|no|number)\.?$", re.IGNORECASE)
 
 
@@ -87,11 +88,18 @@ def make_study(dataset: Dataset, plan: Plan, part: str | None = None) -> Study:
     """`part` is the value of the split column that this dataset belongs to."""
     naming = _naming(dataset)
     pairs = zip(plan.endpoints, dataset.measures, strict=True)
-    endpoints = tuple(replace(each, statistics=measure.statistics) for each, measure in pairs)
+    endpoints = tuple(_of_part(each, measure.statistics) for each, measure in pairs)
     title = _title(dataset, naming, part)
     study = Study(title, dataset.source, dataset.labels, naming, endpoints, plan.settings)
     study = replace(study, notes=dataset.notes, skipped=dataset.skipped, warnings=dataset.warnings)
     return with_arms(study, dataset, plan.control, plan.shares) if plan.control else study
+
+
+def _of_part(endpoint: Endpoint, statistics: Statistics) -> Endpoint:
+    """Unless `--prior fit` asks for it, a part's workbook learns nothing from the other parts."""
+    if endpoint.prior == FITTED_IN_PARTS and isinstance(statistics, MeanStatistics):
+        endpoint = replace(endpoint, prior=fit_variation(statistics))
+    return replace(endpoint, statistics=statistics)
 
 
 def _find(option: str, name: str, dataset: Dataset) -> int:
@@ -125,7 +133,8 @@ def _metric_and_prior(statistics: Statistics, options: ReportOptions) -> tuple[M
     if isinstance(statistics, RateStatistics):
         return RATE, read_prior(options.prior) or fit_prior(statistics)
     if isinstance(statistics, MeanStatistics):
-        return (MEAN, REFERENCE) if options.arm else (RANKED_MEAN, fit_variation(statistics))
+        prior = FITTED_IN_PARTS if options.split_by else fit_variation(statistics)
+        return (MEAN, REFERENCE) if options.arm else (RANKED_MEAN, prior)
     return EVENTS, JEFFREYS
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayes_xl.core.limits import LARGEST_SHAPE
 from bayes_xl.errors import BayesError, UsageError
-from bayes_xl.limits import ROWS_BELOW_HEADER
+from bayes_xl.limits import MOST_METRICS, ROWS_BELOW_HEADER
 from bayes_xl.metrics.statistics import Integers
 from bayes_xl.tables.label_checks import note_lookalikes, shown_labels
 from bayes_xl.tables.labels import number_rows
@@ -22,7 +22,6 @@ from bayes_xl.tables.row_keys import OTHER
 from bayes_xl.tables.scanned_table import ScannedTable
 from bayes_xl.tables.text import listed, plural, quoted, words
 
-_MOST_METRICS = 50
 _ARM_NAME = re.compile(r"(\w+ )?(variant|variation|arm|treatment)( (id|name))?")
 _TEST_NAME = re.compile(r"(\w+ )?(test|experiment)( id| name| key)?")
 
@@ -128,9 +127,9 @@ def _by_metric(table: ScannedTable, measures: list[Measure]) -> list[Measure]:
         return measures
     labels = table.labels[columns["metric"][0]].mapped(lambda text: text or BLANK_LABEL)
     metrics = dict.fromkeys(labels.take(table.kept))
-    if len(metrics) * len(measures) > _MOST_METRICS:
+    if len(metrics) * len(measures) > MOST_METRICS:
         raise BayesError(
-            f"A report takes up to {_MOST_METRICS} metrics, and --metric gives more. Give its "
+            f"A report takes up to {MOST_METRICS} metrics, and --metric gives more. Give its "
             "column as --group or --split-by instead."
         )
     divided = []

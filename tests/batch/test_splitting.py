@@ -63,6 +63,17 @@ def test_the_prior_is_fitted_before_the_split(split, tmp_path):
     assert north["Alpha"] == pytest.approx(whole.results["Alpha"][0], rel=1e-12)
 
 
+def test_a_ranking_of_means_borrows_nothing_from_another_part(tmp_path):
+    rows = [("chain", "store", "mean", "sd", "sales")]
+    rows += [("Even", "a", 10, 1, 30), ("Even", "b", 20, 2, 30)]
+    rows += [("Wild", "a", 10, 30, 30), ("Wild", "b", 20, 60, 30)]
+    table, columns = write_table(tmp_path / "t.csv", rows), {"mean": "mean", "sd": "sd"}
+    folder = bayes_xl.report(table, tmp_path / "out", split_by="chain", trials="sales", **columns)
+    for chain, variation in ("Even", 0.1), ("Wild", 3):
+        summary = stored_rows(folder.path / f"{chain}.xlsx", "Summary")
+        assert ["Prior variation", variation] in [list(row[:2]) for row in summary]
+
+
 def test_awkward_values_get_distinct_files_inside_the_folder(split):
     values = ["=1+1", "../up", "CON", "Leeds", "leeds", "index", 'say "hi"']
     written = split([SITES[0], *((value, 1, 10) for value in values)], "site")
