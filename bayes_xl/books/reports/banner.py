@@ -13,6 +13,7 @@ from bayes_xl.metrics import decision as rule
 POWER = 0.8  # of the new test that an undecided one suggests
 HOPELESS = 1000  # times the present size
 DAYS = {"day": 1, "week": 7, "month": 30}
+GOOD_NEWS = rule.WINNER, rule.BETTER_THAN_CONTROL
 
 
 class Banner(Narrator):
@@ -25,6 +26,10 @@ class Banner(Narrator):
         is_open = self._decided(rule.TOO_FEW, rule.UNDECIDED)
         may_ship = xl.OR(self.own("Verdict").equals(rule.BETTER), self._decided(rule.NO_DIFFERENCE))
         doubts = join(xl.IF(is_open, "", split.doubt), xl.IF(may_ship, guardrails.doubt, ""))
+        if self.frame.settings.is_running:  # a manager may stop here, and never see --final
+            is_harm_near = self.overall.readouts[1].decision.equals(rule.TRADE_OFF)
+            is_harm_near = xl.AND(is_harm_near, self._decided(*GOOD_NEWS))
+            doubts &= xl.IF(is_harm_near, "; there are signs of harm on a guardrail or group", "")
         doubts = self.keep("What to check first", doubts)
         hides_harm = xl.AND(self._decided(rule.NO_DIFFERENCE, rule.UNDECIDED), harm.differs(""))
         but = xl.IF(hides_harm, self.say(" But {arm} is {harm}.", harm=harm), "")
@@ -41,6 +46,15 @@ class Banner(Narrator):
         tests = [*map(self.readout.decision.equals, decisions)]
         return xl.OR(*tests) if len(tests) > 1 else tests[0]
 
+    def _is_close_call(self) -> Expr:
+        """Whether the data are enough, and only the cross-check withholds the verdict."""
+        too_few = xl.INDEX(self.goal.evidence.too_few.all, self.readout.challenger)
+        return xl.AND(self.own("Verdict").equals(rule.TOO_FEW), xl.NOT(too_few))
+
+    def _negligible(self) -> Expr:
+        """The probability that the challenger's lift is too small to matter."""
+        return xl.INDEX(self.goal.evidence.negligible.all, self.readout.challenger)
+
     def _decision(self, harm: Expr) -> Expr:
         say = partial(
             self.say, change=self.keep("Challenger's change", self.change(self.goal)), harm=harm
@@ -53,9 +67,13 @@ class Banner(Narrator):
         if len(self.arms.names) > 2:
             same = "no arm is over {smallest} {better} than"
             unsure = "no arm is shown to be {better} than"
+        close = "Too close to call: the gap between {arm} and {control} on {goal} may be chance."
+        slight = say(" But the gap is under {smallest}, the smallest lift that matters.")
         said: dict[str, Term] = {
             rule.BAD_SPLIT: "Bad split: do not act on this test, as its arms' sizes are wrong.",
-            rule.TOO_FEW: "Too few trials to name a winner.",
+            rule.TOO_FEW: xl.IF(
+                self._is_close_call(), say(close), "Too few trials to name a winner."
+            ),
             rule.TRADE_OFF: say(
                 "Trade-off: {arm} is {better} than {control} on {goal} ({change}), but {harm}."
             ),
@@ -63,7 +81,8 @@ class Banner(Narrator):
                 self.own("P(beats control)") > 0.5,
                 say(wins + ": {change} than {control}."),
                 say(keep + " {arm} is {change}."),
-            ),
+            )
+            & xl.IF(self._negligible() >= self.readout.bar, slight, ""),
             rule.BETTER_THAN_CONTROL: self._better_arms(say),
             rule.HARM: say(
                 "Harm: {arm} is {harm}, and is not shown to be {better} than {control} on {goal}."
@@ -112,14 +131,13 @@ class Banner(Narrator):
             size=number(xl.MIN(sizes)),
         )
         has_too_few = xl.OR(self._decided(rule.TOO_FEW), own("Verdict").equals(rule.TOO_FEW))
-        return xl.IF(has_too_few, scant, figures)
+        return xl.IF(xl.AND(has_too_few, xl.NOT(self._is_close_call())), scant, figures)
 
     def _odds(self) -> Expr:
         """The probability beside the bar and, where it differs, the decision at the other bar."""
         say, bar, beats = self.say, self.readout.bar, self.own("P(beats control)")
         is_same = self.own("Verdict").equals(rule.NO_DIFFERENCE)
-        negligible = xl.INDEX(self.goal.evidence.negligible.all, self.readout.challenger)
-        chance = xl.IF(is_same, negligible, xl.MAX(beats, 1 - xl.SUM(beats)))
+        chance = xl.IF(is_same, self._negligible(), xl.MAX(beats, 1 - xl.SUM(beats)))
         chance = self.keep("Probability of the likeliest verdict", chance)
         decimals = xl.IF(xl.ABS(chance - bar) < 0.001, 3, 1)
         side = xl.IF(beats < 0.5, say("{worse} than"), say("{better} than"))
@@ -130,14 +148,22 @@ class Banner(Narrator):
             chance=percent(chance, decimals),
             bar=percent(bar, decimals),
         )
-        odds = xl.IF(self._decided(rule.TOO_FEW, rule.BAD_SPLIT), "", odds)
+        odds = cases(
+            (self._decided(rule.BAD_SPLIT), ""),
+            (self._is_close_call(), odds & " A more cautious cross-check falls short of the bar."),
+            (self._decided(rule.TOO_FEW), ""),
+            otherwise=odds,
+        )
         if not self.frame.settings.has_dates:
             return odds
         other = self.overall.readouts[1].decision
         lead_in = " Without --final, the bar allows for peeking, and the decision is: "
         if self.frame.settings.is_running:
             lead_in = " If its planned end has come (--final), the decision is: "
-        return join(odds, xl.IF(self._decided(other), "", join(lead_in, other, ".")))
+        # A higher bar that only hides the harm is no reason to ship.
+        hides_harm = xl.AND(self._decided(rule.TRADE_OFF), xl.OR(*map(other.equals, GOOD_NEWS)))
+        is_silent = xl.OR(self._decided(other), hides_harm)
+        return join(odds, xl.IF(is_silent, "", join(lead_in, other, ".")))
 
     def _next_step(self) -> Expr:
         """What would settle an undecided test, if the difference seen so far is the true one."""

@@ -25,6 +25,8 @@ HEADLINES = {
 }
 SOME_ARE_WORSE = "Keep the control: no arm beats it by over {SmallestLift}{and_worse}."
 UNDECIDED = "Undecided: no arm is shown to be better than the control{and_worse}."
+CLOSE_CALL = "Too close to call: the gap reaches the bar, but fails a more cautious cross-check."
+SLIGHT = " But the gap is under {SmallestLift}, the smallest lift that matters."
 MISMATCH = "This is a sample ratio mismatch. Find what lost or added subjects, and test again."
 UNEQUAL = (
     "The arms' sizes differ by more than chance. If you planned an equal split, distrust the test; "
@@ -59,7 +61,9 @@ def add_rule_page(book: TemplateBook) -> Form:
         "The test has a Winner if one arm's P(best) reaches the bar, and a Bad split if the arms' "
         "sizes do not fit their planned shares (chi-squared, p < 0.001).",
         "Too few trials: the data fall short of a limit below, or a lead shrinks under a neutral "
-        "prior, centred on the rate of all the arms. Then it came from your prior.",
+        "prior, centred on the rate of all the arms. Then it came from your prior. It is also "
+        "the verdict if a lead reaches the bar but fails a more cautious cross-check: a continuity "
+        "correction for a rate, the pooled sd for a mean, or half an event more in each arm.",
     )
     page.heading("The limits for Too few trials")
     limits = rule.FEWEST_TRIALS, rule.FEWEST_NONZERO, rule.NEUTRAL_WEIGHT, rule.LARGEST_DROP
@@ -107,17 +111,24 @@ def add_decision(page: Form, arms: Arms, limits: Form) -> None:
             worse > 0, ", and " & worse & xl.IF(worse > 1, " are", " is") & " worse", ""
         ),
     )
+    is_withheld = xl.AND(
+        is_among(rule.TOO_FEW), arms.cell("Verdict", challenger).equals(rule.TOO_FEW)
+    )
+    is_close = xl.AND(is_withheld, xl.NOT(arms.cell("Too few", challenger)))
+    is_scant = xl.AND(is_among(rule.TOO_FEW), xl.NOT(is_close))
+    is_slight = xl.AND(is_among(rule.WINNER), arms.cell("P(no real difference)", challenger) >= bar)
     answer = cases(
+        (is_close, CLOSE_CALL),
         (xl.AND(decision.equals(rule.NO_DIFFERENCE), worse > 0), say(SOME_ARE_WORSE)),
         *((decision.equals(case), say(words)) for case, words in HEADLINES.items()),
         otherwise=say(UNDECIDED),
     )
-    caution = xl.IF(is_unequal, " But check the split first.", "")
+    caution = xl.IF(is_unequal, " But check the split first.", xl.IF(is_slight, say(SLIGHT), ""))
     fault = xl.IF(limits.ready, NO_ANSWER, "On the sheet Rule, " & limits.check)
     page.headline(answer & caution, "Answer", fault, lines=2)
 
     effect = _effect(page, arms, challenger)
-    page.finding(xl.IF(decision.equals(rule.TOO_FEW), arms.metric.why_too_few, effect), lines=2)
+    page.finding(xl.IF(is_scant, arms.metric.why_too_few, effect), lines=2)
     odds = _odds(page, arms, arms.cell("P(beats control)", challenger), bar)
     page.finding(xl.IF(is_among(rule.BAD_SPLIT, rule.TOO_FEW, rule.NO_DIFFERENCE), "", odds))
     page.finding(cases((bad_split, MISMATCH), (is_unequal, UNEQUAL), otherwise=""))

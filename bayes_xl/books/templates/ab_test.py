@@ -196,6 +196,7 @@ def _compare(
 
     above = table.aside("P(above control)", versus(above), CHANCE)
     within = table.aside("P(no real difference)", versus(within), CHANCE)
+    arms.columns["P(no real difference)"] = within
     too_few = metric.is_scant(statistics, first_row(statistics))
     if metric.parameters:
         neutral_above = table.aside("Neutral P(above)", versus(neutral_above), CHANCE)
@@ -214,6 +215,7 @@ def _compare(
     ):
         arms.columns[header] = table.workings(header, value, number_format)
     check = table.aside("Cross-check", versus(contrast.cross_check(above)), CHANCE)
+    too_few = arms.columns["Too few"] = table.aside("Too few", versus(too_few))
     too_few = rule.too_few_at(arms.columns["Bar"], too_few, above, check)
     verdict = rule.verdict(too_few, arms.columns["P(beats control)"], within, arms.columns["Bar"])
     arms.columns["Verdict"] = table.results("Verdict", versus(guarded(limits.ready, verdict)))

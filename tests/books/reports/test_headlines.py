@@ -37,3 +37,40 @@ def test_the_sentences_agree_with_the_verdicts(make, seed):
         assert "Worse" in verdicts or "Yes" in list(report.results.get("Harmed", ()))
     if re.search(r"(is|are) better than", headline):
         assert "Better" in verdicts
+
+
+def two_arms(control, new, visitors):
+    return [
+        ("variant", "orders", "visitors"),
+        ("control", control, visitors),
+        ("new", new, visitors),
+    ]
+
+
+def test_a_large_test_at_the_bar_is_a_close_call_and_shows_its_figures(make):
+    """Its z-score is 1.9603, which the continuity correction takes under 1.96."""
+    headline, effect, odds = make(two_arms(50_000, 50_606, 1_000_000), arm="variant").findings
+    assert headline.startswith("Too close to call")
+    assert "a lift of +1.2%" in effect
+    assert odds.endswith("cross-check falls short of the bar.")
+    assert make(two_arms(0, 4, 4), arm="variant").findings[0].startswith("Too few trials")
+
+
+@pytest.mark.parametrize(("orders", "is_slight"), [(6_010_000, True), (6_120_000, False)])
+def test_a_winner_by_less_than_the_smallest_lift_says_so(make, orders, is_slight):
+    report = make(two_arms(6_000_000, orders, 20_000_000), arm="variant")
+    assert report.decision == "Winner"
+    assert ("the gap is under 1%" in report.findings[0]) == is_slight
+
+
+def test_harm_between_the_two_bars_never_reads_as_a_plain_win(make):
+    """The z-score of the refunds is 2.5: over the final bar, and under the running one."""
+    rows = [("date", "variant", "visitors", "orders", "refunds")]
+    for day in "2026-05-04", "2026-05-05":
+        rows += [(day, "control", 15_000, 600, 47), (day, "new", 15_000, 720, 66)]
+    options = {"arm": "variant", "date": "date", "trials": "visitors", "lower": "refunds"}
+    options["successes"] = ["orders", "refunds"]
+    running, final = make(rows, **options), make(rows, final=True, **options)
+    assert (running.decision, final.decision) == ("Winner", "Trade-off")
+    assert "Check first: there are signs of harm" in running.findings[0]
+    assert "Winner" not in " ".join(final.findings)

@@ -7,6 +7,8 @@ from scipy import stats
 
 from tests.templates import NAMES, built, opened, typed_in
 
+TWO_AT_END = {"Final": "yes", "ArmName3": None, "Successes3": None, "Trials3": None}
+
 
 def arms(*successes, trials=10_000):
     counts = {f"Successes{row}": each for row, each in enumerate(successes, start=1)}
@@ -20,6 +22,11 @@ def arms(*successes, trials=10_000):
         ("ab-test", arms(300, 100, 300), "Answer", "^Undecided.*1 is worse"),
         ("ab-test", arms(0, 50, 0, trials=1000), "Test!A6", "is estimated at 5.1%"),
         ("ab-test", arms(3e7, 3.005e7, 3e7, trials=1e9), "Test!A6", r"0.117% and \+0.217%"),
+        ("ab-test", arms(50_000, 50_606, trials=1e6) | TWO_AT_END, "Answer", "^Too close to call"),
+        ("ab-test", arms(50_000, 50_606, trials=1e6) | TWO_AT_END, "Test!A6", r"lift of \+1.2%"),
+        ("ab-test", arms(0, 4, trials=4) | TWO_AT_END, "Answer", "^Too few trials"),
+        ("ab-test", arms(6e6, 6.01e6, trials=2e7) | TWO_AT_END, "Answer", "^Choose.*under 1%"),
+        ("ab-test", arms(300, 400) | TWO_AT_END, "Answer", r"highest rate\.$"),
         ("ab-planner", {"Traffic": 1e9}, "Rate!A6", r"is \+0\.02\d+%"),
         ("bayes-rule", {"Prior": 1, "IfTrue": 0}, "Calculator!A6", "^$"),
         ("diagnostic-test", {"FalsePositives": 0}, "Answer", "is 100%"),
