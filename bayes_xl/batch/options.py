@@ -122,6 +122,8 @@ def read_shares(typed: object, arms: Sequence[str]) -> dict[str, float] | None:
         raise UsageError(
             f"--shares is {text!r}: give a share above 0 for each arm, as in 50,50 or "
             f"control=90,B=10. Without names, the order is {listed(map(quoted, arms), 10)}."
+            + " To leave out a mistyped arm, give --exclude."
+            * (0 < len(shares) < len(arms))
         )
     return {name: share / sum(shares) for name, share in zip(names, shares, strict=True)}
 

@@ -315,6 +315,12 @@ def test_users_text_stays_out_of_formulas_and_sheet_names_are_legal(make, dialec
     assert not any(text in formula for formula in formulas for text in ("7*6", "@B", "[net]"))
 
 
+def test_too_few_shares_name_the_way_to_leave_out_a_mistyped_arm(make):
+    rows = [HEADER, ("A", 50, 1000), ("B", 60, 1000), ("b ?", 0, 3)]
+    with pytest.raises(ValueError, match=r'"b \?". To leave out a mistyped arm, give --exclude'):
+        make(rows, arm="variant", shares="50,50")
+
+
 def test_the_most_metrics_keep_within_excels_longest_formula(make):
     metrics = [f"a rather long name for metric {number}" for number in range(51)]
     rows = [("kpi", *HEADER), *((name, arm, 50, 1000) for name in metrics for arm in "AB")]
