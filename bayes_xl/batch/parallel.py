@@ -11,11 +11,12 @@ creates the file named n does item n, and a worker then writes its result into t
 import gc
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,8 +60,9 @@ def map_on_cores(
         results[index] = _apply(function, items[index])
 
     with infrequent_gc():
-        if (processes := min(cores or _available_cores(), total)) > 1:
-            with _workers((function, items), processes - 1) as (folder, workers):
+        processes = min(cores or _available_cores(), total)
+        if processes > 1 and (temporary := _job_folder((function, items))):
+            with _workers(temporary, processes - 1) as (folder, workers):
                 for index in _claims(folder, total):
                     do(index)
                     if any(worker.poll() for worker in workers):
@@ -112,7 +114,8 @@ def serve(module: str) -> None:
         for index in _claims(folder, len(items)):
             result = _apply(function, items[index])
             (folder / str(index)).write_bytes(pickle.dumps({index: result}))
-            if os.getppid() != parent:  # The parent was killed.
+            if os.getppid() != parent:  # The parent was killed, and left the user's data here.
+                shutil.rmtree(folder, ignore_errors=True)
                 break
 
 
@@ -134,7 +137,7 @@ def _available_cores() -> int:
 def _claims(folder: Path, total: int) -> Iterator[int]:
     """The index of each item that this process is the first to claim."""
     for index in range(total):
-        with suppress(FileExistsError):
+        with suppress(OSError):  # It is taken, or the disk is full and the caller will do it last.
             (folder / str(index)).touch(exist_ok=False)
             yield index
 
@@ -150,32 +153,39 @@ def _awaited(claim: Path, workers: list[Worker]) -> Any:
         time.sleep(0.002)
 
 
+def _job_folder(job: object) -> TemporaryDirectory[str] | None:
+    """A folder that holds the job. None if the disk is full or read-only, or it does not pickle."""
+    with suppress(Exception), ExitStack() as on_failure:
+        temporary = TemporaryDirectory(prefix="bayes-xl-", ignore_cleanup_errors=True)
+        Path(on_failure.enter_context(temporary), "job").write_bytes(pickle.dumps(job))
+        on_failure.pop_all()
+        return temporary
+    return None
+
+
 @contextmanager
-def _workers(job: object, most: int) -> Iterator[tuple[Path, list[Worker]]]:
-    """Yield the job's folder, and the list of its workers, which grows as they start."""
+def _workers(temporary: TemporaryDirectory[str], most: int) -> Iterator[tuple[Path, list[Worker]]]:
+    """Yield the job's folder and its workers, whose list grows as they start. Then remove both."""
+    folder = Path(temporary.name)
     workers: list[Worker] = []
     is_over = Event()
 
-    def start_one_by_one(folder: Path) -> None:
+    def start_one_by_one() -> None:
         with suppress(OSError):
             while len(workers) < most and (_started_early or not is_over.wait(_START_SECONDS)):
                 workers.append(_started_early.pop() if _started_early else _start(__name__))
                 pickle.dump(folder, workers[-1].stdin)  # type: ignore[arg-type]
 
-    with TemporaryDirectory(prefix="bayes-xl-", ignore_cleanup_errors=True) as name:
-        try:
-            Path(name, "job").write_bytes(pickle.dumps(job))
-        except Exception:  # The disk is full, or the job does not pickle.
-            most = 0
-        starter = Thread(target=start_one_by_one, args=[Path(name)], daemon=True)
-        starter.start()
-        try:
-            yield Path(name), workers
-        finally:
-            with uninterrupted():
-                is_over.set()
-                starter.join()
-                _stop(workers)
+    starter = Thread(target=start_one_by_one, daemon=True)
+    starter.start()
+    try:
+        yield folder, workers
+    finally:
+        with uninterrupted():
+            is_over.set()
+            starter.join()
+            _stop(workers)
+            temporary.cleanup()
 
 
 def _start(module: str) -> Worker:

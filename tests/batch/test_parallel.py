@@ -1,6 +1,10 @@
+import errno
 import os
+import signal
 import subprocess
 import sys
+import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -65,6 +69,52 @@ def test_the_work_is_done_where_no_process_can_start(monkeypatch):
     monkeypatch.setattr(sys, "executable", "no-such-python")
     monkeypatch.setattr("bayes_xl.batch.parallel._START_SECONDS", 0)
     assert map_on_cores(abs, range(-20_000, 0), cores=2) == list(range(20_000, 0, -1))
+
+
+@pytest.mark.parametrize("step", ["os.mkdir", "pathlib.Path.write_bytes", "pathlib.Path.touch"])
+def test_the_work_is_done_where_the_temporary_folder_is_full(tmp_path, monkeypatch, step):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", str(tmp_path))
+        patch.setattr(step, refuse)
+        assert map_on_cores(abs, [-1, -2, -3], cores=2) == [1, 2, 3]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_job_leaves_nothing_in_the_temporary_folder(tmp_path, stop):
+    def wait_until(condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    meeting, temporary = tmp_path / "meeting", tmp_path / "temporary"
+    meeting.mkdir()
+    temporary.mkdir()
+    script = f"""
+import functools, pathlib, signal
+from bayes_xl.batch.parallel import map_on_cores
+from tests.batch import jobs
+signal.signal(signal.SIGINT, signal.default_int_handler)
+job = functools.partial(jobs.wait_for_a_second_process, pathlib.Path({str(meeting)!r}))
+map_on_cores(job, range(1_000_000), cores=2)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script],
+        cwd=Path(__file__).parents[2],
+        env=os.environ | {"TMPDIR": str(temporary)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            wait_until(lambda: len(list(meeting.iterdir())) == 2)
+        finally:
+            process.send_signal(signal.Signals[stop])
+    wait_until(lambda: not list(temporary.iterdir()))
 
 
 def test_the_work_is_done_where_the_function_does_not_pickle():
