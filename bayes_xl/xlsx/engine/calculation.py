@@ -18,6 +18,7 @@ from bayes_xl.xlsx.validation import Rule
 from bayes_xl.xlsx.workbook import Workbook
 
 _MOST_CELLS = 10_000_000  # In a range or an array. Past it formulon gives #CALC! or #NUM!.
+_PAST_LIMIT = "needs a larger array or more digits than bayes-xl has"
 # Whether two values or arrays differ. Errors count as the same if their codes are.
 _DIFFER = (
     "LET(_a,{},_b,{},_show,LAMBDA(_v,IFERROR(_v,ERROR.TYPE(_v))),"
@@ -45,7 +46,7 @@ class Calculation:
         addin: bool = True,
     ) -> None:
         self._book, self._inputs, self._as_saved = book, inputs, as_saved
-        self._limits: list[tuple[Area, Area]] = []  # A cell, and one that is TRUE past a limit.
+        self._limits: list[tuple[Area, str]] = []  # A cell that is TRUE past a limit, and why.
         self._rewritten: set[Area] = set()
         # Of the formulas that refer to their own column, whether each may read its own cell. That
         # is None for a copy that has not been parsed.
@@ -82,9 +83,9 @@ class Calculation:
         self.arrays = list(map(self.engine.spill, self._book.arrays))
         for area in self.arrays:
             values[area.sheet] |= self.engine.read(area.sheet, area.positions())
-        for cell, limit in self._limits:
+        for limit, message in self._limits:
             if self.engine.value(limit) is True:
-                raise BayesError(f"{cell} needs a larger array or more digits than bayes-xl has.")
+                raise BayesError(message)
         for sheet, cells in values.items():
             for position in [at for at, value in cells.items() if value in {0, "#REF!", "#NAME?"}]:
                 self._require_calculated(cell_area(sheet, position), cells[position])
@@ -133,8 +134,9 @@ class Calculation:
         wide = tall if found.functions & {"TRANSPOSE", "TOROW"} else wide
         if tall * wide > _MOST_CELLS or found.has_unknown_shape:
             found.limits += (scope.standalone(_too_large(x)) for scope, x in found.operands)
-        for limit in filter(None, found.limits):
-            self._limits.append((cell, self._hidden.formula_cell(limit)))
+        for limit, reason in (found.refusals | dict.fromkeys(found.limits, _PAST_LIMIT)).items():
+            if limit:
+                self._limits.append((self._hidden.formula_cell(limit), f"{cell} {reason}."))
         return text
 
     def _prepare_test(self, cell: Area, test: Formula) -> Area:

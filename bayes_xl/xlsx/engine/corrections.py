@@ -9,6 +9,24 @@ from bayes_xl.xlsx.engine.syntax import Call, Expression
 LIMITS = dict.fromkeys(["SEQUENCE", "RANDARRAY", "MAKEARRAY"], "({0})*({1})>2^20")
 LIMITS |= dict.fromkeys(["CHISQ.INV.RT", "CHIINV"], "({0}>0)*({0}<1E-10)")
 LIMITS |= {"EXPAND": "({1})*({2})>2^20", "MUNIT": "({0})*1>2^10"}
+# Calls that it gets wrong: the places of the arguments to test, the condition, and the end of the
+# message. {0} is the argument under test, and {1} the first.
+_IS_ARRAY = "ROWS({0})*COLUMNS({0})>1"
+_SHORT_RANGE = (
+    [2],
+    "OR(ROWS({0})<ROWS({1}),COLUMNS({0})<COLUMNS({1}))",
+    "a calculated range that is smaller than its first: make them the same size",
+)
+REFUSALS = {
+    "AVERAGEIF": _SHORT_RANGE,
+    "SUMIF": _SHORT_RANGE,
+    "OFFSET": ([1, 2, 3, 4], _IS_ARRAY, "an array of offsets or sizes: use a cell for each"),
+    "INDIRECT": (
+        [0],
+        f"OR({_IS_ARRAY}," + 'COUNT(FIND({{"[[","[#","[@"}},{0})))',
+        "several addresses at once, or a part of a table other than one column",
+    ),
+}
 # Arguments that it takes for 0 when they are left empty, as in SEQUENCE(,4).
 DEFAULTS = {
     ("ADDRESS",): {2: "1", 3: "TRUE"},
@@ -39,15 +57,20 @@ ARRAYS |= {x: [0, 1, 2] for x in ("FILTER", "FREQUENCY", "GROWTH", "LINEST", "LO
 ARRAYS |= {x: list(range(1, 255, 2)) for x in ("MINIFS", "MAXIFS")}
 _MAY_GIVE_RANGE = re.compile("|CHOOSE|COLUMN|IFS?|INDEX|INDIRECT|LET|OFFSET|ROW|SWITCH|XLOOKUP")
 _AGGREGATE = re.compile("AVERAGE|COUNT|MAX|MEDIAN|MIN|PRODUCT|SUM")
-_WHOLE = r"(![A-Z]+:[A-Z]+|!\d+:\d+|_range\d)"  # A whole column or row, or a variable for one.
-_CALL_OR_VARIABLE = rf"\w\(.*{_WHOLE}|^[^\W\d]\w*$"
-# These functions cut A:A at its last used row, and fail beside an argument that they do not cut,
-# such as ISNUMBER(A:A) or a variable. For each: the pattern of such an argument, and the places
-# of the arguments that a LET must then keep whole.
-_UNCUT = {
-    "FILTER": (_CALL_OR_VARIABLE, range(2)),
-    "SORTBY": (_CALL_OR_VARIABLE, [0, *range(1, 255, 2)]),
-    "XLOOKUP": (rf"^(?!'(?:[^']|'')*'{_WHOLE}$).*{_WHOLE}", range(1, 3)),
+# A whole column or row, in short or in full, or a variable for one.
+_WHOLE = r"(![A-Z]+:[A-Z]+|!\d+:\d+|![A-Z]+1:[A-Z]+1048576|!A\d+:XFD\d+|_range\d)"
+_WHOLE_RANGE, _VARIABLE = rf"'(?:[^']|'')*'{_WHOLE}", r"^[^\W\d][\w.]*$"
+_MAY_BE_WHOLE = rf"{_WHOLE}|{_VARIABLE}|INDIRECT\("
+_RESHAPING = "BYCOL BYROW CHOOSECOLS CHOOSEROWS DROP SORT TAKE TOCOL TOROW TRANSPOSE UNIQUE"
+# These functions cut A:A at its last used row. For each: the pattern of an argument that makes the
+# cut matter, and the arguments that must then be kept whole. FILTER and XLOOKUP fail only beside
+# an argument that they do not cut, such as ISNUMBER(A:A) or a variable.
+_CUTTING = dict.fromkeys(_RESHAPING.split(), (_MAY_BE_WHOLE, slice(1))) | {
+    "HSTACK": (_MAY_BE_WHOLE, slice(None)),
+    "SORTBY": (_MAY_BE_WHOLE, slice(None)),
+    "MAP": (_MAY_BE_WHOLE, slice(-1)),
+    "FILTER": (rf"\w\(.*{_WHOLE}|{_VARIABLE}", slice(2)),
+    "XLOOKUP": (rf"^(?!{_WHOLE_RANGE}$).*({_MAY_BE_WHOLE})", slice(1, 3)),
 }
 _ERROR_CRITERION = re.compile(r'"(?:=|<>)?(#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!))"')
 
@@ -106,7 +129,18 @@ def corrected_arguments(name: str, arguments: list[str]) -> list[str]:
             # It looks for the text of the error, so give it that.
             is_same = f"IFERROR(ERROR.TYPE(_x)=ERROR.TYPE({error[1]}),FALSE)"
             texts[index - 1] = f'LET(_x,{texts[index - 1]},IF({is_same},"{error[1]}",_x))'
-    uncut, places = _UNCUT.get(name, ("", ()))
-    if any(re.search(uncut, text) for n, text in enumerate(texts) if n in places):
-        return [f"LET(_x,{text},_x)" if n in places else text for n, text in enumerate(texts)]
     return texts
+
+
+def whole_arguments(name: str, arguments: list[str]) -> list[int]:
+    """The places of the arguments whose whole columns must keep the blank rows below the data."""
+    pattern, part = _CUTTING.get(name, ("", slice(0)))
+    if not any(re.search(pattern, text) for text in arguments[part]):
+        return []
+    return [n for n in range(len(arguments))[part] if re.search(_MAY_BE_WHOLE, arguments[n])]
+
+
+def in_full(text: str) -> str:
+    """With A1:A1048576 for A:A, which formulon would cut at its last used row. Likewise rows."""
+    text = re.sub(r"'!([A-Z]+):([A-Z]+)\b", r"'!\g<1>1:\g<2>1048576", text)
+    return re.sub(r"'!(\d+):(\d+)", r"'!A\1:XFD\2", text)

@@ -101,9 +101,14 @@ class HiddenCells:
         is_plain = all(a.sheet or _LITERAL.fullmatch(x) for a, x in zip(areas, terms, strict=True))
         if not is_plain or max(area.shape[0] for area in areas) < LONG:
             return None
-        # Criteria in cells that hold the same constant are the same.
-        constants = (area not in self._inputs and self._book.constant(area) for area in areas)
-        key = function, *(repr(c) if c else x for c, x in zip(constants, terms, strict=True))
+        key_terms = list(terms)
+        for index in _criteria(function, len(terms)):
+            if not areas[index].is_cell:  # A range of criteria gives an array.
+                return None
+            # Criteria in cells that hold the same constant are the same.
+            if areas[index] not in self._inputs and (constant := self._book.constant(areas[index])):
+                key_terms[index] = repr(constant)
+        key = function, *key_terms
         if key not in self._shared:
             above = areas[0]._replace(bottom=areas[0].bottom - 1)
             if len(terms) == 1 and function == "SUM" and ("SUM", above.reference) in self._shared:
@@ -212,6 +217,13 @@ class HiddenCells:
         each.answered, each.result = cells, self._engine.set_rows(corner, rows)
         for cell, formula in each.users.items() if each.result != before else ():
             self.set_formula(cell, formula)
+
+
+def _criteria(function: str, arguments: int) -> range:
+    """The places of the criteria among the arguments of SUMIF, COUNTIFS or the like."""
+    if "IF" not in function:
+        return range(0)
+    return range(2 if function.endswith("IFS") and function != "COUNTIFS" else 1, arguments, 2)
 
 
 def _rows(value: Any) -> Any:

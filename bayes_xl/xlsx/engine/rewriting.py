@@ -8,11 +8,18 @@ from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
-from bayes_xl.cells.addresses import Area, cell_address, parse_area, quoted
+from bayes_xl.cells.addresses import Area, cell_address, cell_area, parse_area, quoted
 from bayes_xl.cells.values import Position
 from bayes_xl.functions import FUNCTIONS
 from bayes_xl.limits import COLUMNS, ROWS
-from bayes_xl.xlsx.engine.corrections import LIMITS, REPLACEMENTS, corrected_arguments
+from bayes_xl.xlsx.engine.corrections import (
+    LIMITS,
+    REFUSALS,
+    REPLACEMENTS,
+    corrected_arguments,
+    in_full,
+    whole_arguments,
+)
 from bayes_xl.xlsx.engine.hidden_cells import HiddenCells, our_function
 from bayes_xl.xlsx.engine.syntax import Call, Expression, Reference, parse
 from bayes_xl.xlsx.names import Names, Unsupported
@@ -50,7 +57,8 @@ class Findings:
         areas: The cells that it refers to.
         shapes: The rows and columns of each range that the engine copies into an array.
         has_unknown_shape: Whether the size of some array is known only once it is calculated.
-        limits: Formulas that are true if a call is past one of the engine's limits.
+        limits: Formulas that are true if a call is past one of the engine's limits on size.
+        refusals: Formulas that are true if it would get a call wrong, each with its message.
         operands: Each group of terms that are broadcast together, and the scope that they are in.
         whole_ranges: The terms that are, or may give, whole columns or rows.
     """
@@ -61,6 +69,7 @@ class Findings:
     shapes: list[tuple[int, int]] = field(default_factory=list)
     has_unknown_shape: bool = False
     limits: list[str | None] = field(default_factory=list)
+    refusals: dict[str | None, str] = field(default_factory=dict)
     operands: list[tuple["Rewriter", list[str]]] = field(default_factory=list)
     whole_ranges: set[str] = field(default_factory=set)
 
@@ -80,7 +89,7 @@ class Rewriter:
     found: Findings = field(default_factory=Findings)
     variables: tuple[Variable, ...] = ()  # Those in scope.
     open_names: tuple[str, ...] = ()  # The defined names that are being expanded.
-    # The variable for each call in this scope that may give whole columns. Unless a LET names it,
+    # Each call in this scope that may give whole columns, by its variable. Unless a LET names it,
     # formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
     range_variables: dict[str, str] = field(default_factory=dict)
 
@@ -95,8 +104,17 @@ class Rewriter:
         terms = [x for x, node in zip(pieces, expression, strict=True) if _may_be_array(node)]
         if terms and parent not in _LOOKUPS and not (parent and type(expression[0]) is Reference):
             self.found.operands.append((self, terms))
-        has_operator = len(pieces) > 1 and not {":", "#"} & set(pieces)  # Those need a reference.
-        return "".join(map(self._named, pieces) if has_operator else pieces)
+        is_reference = _has_reference_operator(expression)
+        if is_reference or parent == "OFFSET" or _NEED_REFERENCE.fullmatch(parent):
+            return "".join(map(self._as_reference, pieces))
+        return "".join(map(self._named, pieces) if pieces[1:] else pieces)
+
+    def _as_reference(self, term: str) -> str:
+        """XLOOKUP gives no reference into whole columns whose data end in different rows."""
+        if not (term.startswith("XLOOKUP(") and term in self.found.whole_ranges):
+            return term
+        self.found.is_changed = True
+        return in_full(term)
 
     def standalone(self, text: str) -> str | None:
         """A term wrapped in the LETs that bind its variables. None if it varies item by item."""
@@ -122,7 +140,10 @@ class Rewriter:
         if definition := self.names.definition(node.text, sheet):
             # formulon takes a name for a value, so that AVERAGE would count a blank cell as 0.
             self.found.is_changed |= function not in (*_ELEMENTWISE, *_LOOKUPS)
-            return self._definition(node.text, definition, function)
+            text = self._definition(node.text, definition, function)
+            # For a whole column, it takes @Name for the first cell, not the one in this row.
+            self.found.is_changed |= text in self.found.whole_ranges
+            return text
         if self.is_builtin(node.text) and function in _TAKE_FUNCTIONS:
             return node.text  # Such as SUM in BYROW(A1:B9,SUM).
         with suppress(Unsupported) if self.was_calculated else nullcontext():
@@ -137,11 +158,9 @@ class Rewriter:
         is_whole = area.shape[0] == ROWS or area.shape[1] == COLUMNS
         if function not in _LOOKUPS and (function in _ELEMENTWISE or not is_whole):
             self.found.shapes.append(area.shape)
-        kept = area.resized(*map(min, area.shape, self.cut))
-        text = kept.reference
+        text = area.resized(*map(min, area.shape, self.cut)).reference
         if is_whole and function in ("IF", "CHOOSE"):
-            # They would cut A:A at its last used row, but they keep all of A1:A1048576.
-            text, self.found.is_changed = f"{text.rpartition('!')[0]}!{kept.address}", True
+            text, self.found.is_changed = in_full(text), True
         if is_whole:
             self.found.whole_ranges.add(text)
         return text
@@ -152,10 +171,11 @@ class Rewriter:
             return term
         self.found.is_changed = True
         new = f"_range{len(self.variables)}_{len(self.range_variables)}_"  # It shadows no other.
-        return self.range_variables.setdefault(term, new)
+        self.range_variables[new] = term  # One for each use, since the term may be random.
+        return new
 
     def _with_range_variables(self, text: str) -> str:
-        for call, variable in reversed(self.range_variables.items()):
+        for variable, call in reversed(self.range_variables.items()):
             if variable in text:
                 text = f"LET({variable},{call},{text})"
         return text
@@ -183,6 +203,8 @@ class Rewriter:
             self.found.operands.append((self, list(filter(None, arguments))))
         if name == "SINGLE":
             return self._intersection(arguments[0])
+        if not name and arguments[1:]:
+            return f"({','.join(arguments)})"  # A union of ranges, which a variable cannot hold.
         if not name or self.is_builtin(name):
             return self._builtin(name, arguments, _can_give_range(call))
         if name in dict(self.variables):
@@ -202,6 +224,10 @@ class Rewriter:
         replacement = REPLACEMENTS.get((name, len(arguments))) if all(arguments) else None
         self.found.is_changed |= arguments != given or bool(replacement) or name == "INDIRECT"
         self._require_supported(name, given)
+        is_once = all(around for _, around in self.variables)  # Not so in a LAMBDA for MAP.
+        if self.found.whole_ranges or not is_once:  # A LAMBDA may yet be given whole columns.
+            for index in whole_arguments(name, given):
+                arguments[index] = self._kept_whole(given[index])
         if name == "SHEETS" and not first:
             self.found.is_changed = True
             return str(self.names.sheet_count)
@@ -213,12 +239,12 @@ class Rewriter:
             self.found.is_changed = True
             return f"(+{shared})"
         self._note_limits(name, arguments)
+        self._note_refusals(name, given)
         if not (gives_range or _NEED_REFERENCE.fullmatch(name)):
             arguments = list(map(self._named, arguments))
         text = replacement.format(*arguments) if replacement else f"{name}({','.join(arguments)})"
-        if name == "INDIRECT" or (gives_range and self.found.whole_ranges.intersection(arguments)):
+        if name == "INDIRECT" or (gives_range and self.found.whole_ranges.intersection(given)):
             self.found.whole_ranges.add(text)
-        is_once = all(around for _, around in self.variables)
         if name in RANDOM and is_once and self.has_addin and self.hidden.has_calls:
             return self._hidden_call("", [text])  # Drawn once, for all rounds of calculation.
         return text
@@ -244,6 +270,27 @@ class Rewriter:
         elif name in ("OFFSET", "INDIRECT", *LIMITS):
             self.found.has_unknown_shape = True
 
+    def _note_refusals(self, name: str, arguments: list[str]) -> None:
+        """Whole numbers need no test, nor does a fixed range in SUMIF, which formulon extends."""
+        places, condition, message = REFUSALS.get(name, ((), "", ""))
+        for index, text in enumerate(arguments):
+            is_safe = re.fullmatch(r"-?\d*", text) or ("IF" in name and self.names.area(text))
+            if index in places and not is_safe:
+                test = self.standalone(condition.format(text, arguments[0]))
+                self.found.refusals[test] = f"gives {name} {message}"
+
+    def _kept_whole(self, text: str) -> str:
+        """An argument that formulon will not cut. A LET ensures that, but it gives no reference."""
+        self.found.is_changed = True
+        if area := self.names.area(text):
+            self.found.shapes.append(area.shape)
+            return in_full(text)
+        is_range = text in self.found.whole_ranges
+        self.found.has_unknown_shape |= is_range
+        if is_range and text.startswith("INDEX('"):
+            return in_full(text)
+        return f"LET(_x,{self._named(text)},_x)"
+
     def _address(self, text: str) -> str:
         """INDIRECT's argument as an address with its sheet, since formulon takes no names."""
         sheet = quoted(self.cell.sheet).replace('"', '""')
@@ -260,8 +307,12 @@ class Rewriter:
         return self.hidden.placeholder(function, terms, self.cell) if self.has_addin else "#NAME?"
 
     def _intersection(self, text: str) -> str:
-        area = self.names.area(text)
-        return text if area and area.is_cell else _INTERSECTION.format(text, *self.cell.corner)
+        """The @ operator: of a range, the cell that is in the formula's own row or column."""
+        if not (area := self.names.area(text)):
+            return _INTERSECTION.format(text, *self.cell.corner)
+        rows, columns = area.shape
+        at = self.cell.top if rows > 1 else area.top, self.cell.left if columns > 1 else area.left
+        return cell_area(area.sheet, at).reference if area.holds(at) else "#VALUE!"
 
     def _let(self, parts: list[Expression]) -> str:
         if len(parts) < 3:
@@ -302,6 +353,12 @@ def _can_give_range(call: Call) -> bool:
         texts = (x.text if isinstance(x, Reference) else x for x in call.arguments[0])
         return not any(isinstance(x, str) and re.match(r"\{|[\w$]+:", x) for x in texts)
     return call.name in ("", "INDEX", "OFFSET", "XLOOKUP")
+
+
+def _has_reference_operator(expression: Expression) -> bool:
+    """Whether it has A1:B2, A1# or an intersection, which is a space between two ranges."""
+    outline = "".join(x if isinstance(x, str) and len(x) == 1 else "r" for x in expression)
+    return bool(re.search(r"[:#]|r\s+r", outline))
 
 
 def _may_be_array(node: str | Reference | Call) -> bool:

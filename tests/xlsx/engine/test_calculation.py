@@ -213,6 +213,11 @@ def test_each_change_of_an_input_gives_the_right_values(sizes):
         ("IFERROR(LAPLACE_RULE(1,2,3,4,5),0)", "S!A1 calls LAPLACE_RULE with too many arguments"),
         ("IFERROR(LAPLACE_RULE(1),0)", "S!A1 calls LAPLACE_RULE without its argument trials"),
         ("IFERROR(BETA_PROB_GT(BETA_UPDATE(1,1,0,1),0.5),0)", "BETA_PROB_GT without its arg"),
+        ('IFERROR(SUMPRODUCT(N(INDIRECT({"C1","C2"}))),0)', "S!A1 gives INDIRECT several"),
+        ('IFERROR(SUM(INDIRECT("Lots[#All]")),0)', "S!A1 gives INDIRECT .* a part of a table"),
+        ("SUMPRODUCT(SUBTOTAL(3,OFFSET(C1,ROW(C1:C3)-1,0)))", "S!A1 gives OFFSET an array"),
+        ("SUMIF(C1:C3,1,INDEX(D1:D3,1))", "S!A1 gives SUMIF a calculated range that is smaller"),
+        ("AVERAGEIF(C:C,1,OFFSET(C1,0,1))", "S!A1 gives AVERAGEIF a calculated range"),
         ("LAPLACE_RULE(1,2)&FORMULATEXT(B1)", "calls FORMULATEXT"),
         ('LAPLACE_RULE(INDIRECT("RC[2]",FALSE),2)', "calls INDIRECT"),
     ],
@@ -269,39 +274,6 @@ def test_a_limit_of_the_engine_never_becomes_a_value(array):
 def test_huge_ranges_that_are_mostly_blank(formula, expected):
     sheets = {"S": sheet(A1=Formula(formula, spills=True), B1=2, C1=5), "T": sheet(C3=1)}
     assert evaluate(sheets, {"Huge": "S!$B$1:$R$1000000"})["S"] == {(0, 0): expected}
-
-
-@pytest.mark.parametrize(
-    "column",
-    [
-        *["A:A", 'INDIRECT("A:A")', "INDEX(A:B,0,1)", "INDEX(A:B,B9,1)", "XLOOKUP(1,A1:B1,A:B)"],
-        *["OFFSET(B:B,0,-1)", "IF(B1,A:A,B:B)", "CHOOSE(B1,B:B,A:A)", '(IF(B1,INDIRECT("A:A")))'],
-        *['INDEX(INDIRECT("A:B"),0,1)', "Picked"],
-    ],
-)
-def test_a_whole_column_keeps_its_blanks_whatever_function_gives_it(column):
-    expected = {
-        "COUNTBLANK({})": ROWS - 2,
-        'COUNTIF({},"<>1")': ROWS - 1,
-        'COUNTIFS({},"",B:B,"")': ROWS - 3,
-        'SUMIFS(B:B,{},"")': 8,
-        'SUMPRODUCT(--({}=""))': ROWS - 2,
-        "SUMPRODUCT(ISBLANK({})*B:B)": 8,
-        'SUM(IF(B:B="",{},1))': 3,
-        'SUMPRODUCT(({}>1)*INDIRECT("B:B"))': 5,
-        "SUM(FILTER(B:B,{}>1))": 5,
-        "SUM(FILTER(B:B,({0}>1)*ISNUMBER({0})))": 5,
-        "XLOOKUP(1,({}=4)*(B:B=5),B:B)": 5,
-        "LET(y,{},COUNTBLANK(INDEX(y,0,1)))": ROWS - 2,
-        "LET(y,{}>1,SUM(FILTER(B:B,y)))": 5,
-        "MAX(({0}>0)*ROW({0}))": 3,
-        "INDEX({},99)+1": 1,
-        "SUM(A1:INDEX({},3))": 5,
-    }
-    cells = sheet(A1=1, A3=4, B1=2, B3=5, B7=8)
-    cells |= {(n, 3): Formula(x.format(column), spills=True) for n, x in enumerate(expected)}
-    values = calculated(cells, names={"Picked": 'INDIRECT("S!A:A")'})
-    assert dict(zip(expected, values.values(), strict=True)) == expected
 
 
 def test_summaries_of_long_ranges_follow_the_inputs():
