@@ -209,7 +209,9 @@ def start_up(_):
     ):
         prelude = f"import sys; sys.modules.update(dict.fromkeys({hidden})); "
         commands = [(sys.executable, "-c", prelude + script) for script in (ours, theirs)]
-        times = [min(run_process(*command)[0] for _ in range(7)) for command in commands]
+        # In turn, so that a slow spell of the machine falls on both sides.
+        rounds = [[run_process(*command)[0] for command in commands] for _ in range(7)]
+        times = map(min, zip(*rounds, strict=True))
         yield Race(work, "xlwings and scipy.stats", 2, *times)
 
 
