@@ -10,7 +10,8 @@ from bayes_xl.cells.addresses import Area, cell_area, parse_area, split_sheet
 from bayes_xl.errors import BayesError
 
 # One part of a table reference, such as [#Totals] or [Unit price]. An apostrophe escapes.
-_SPECIFIER = re.compile(r"\[@?((?:'.|[^\[\]'])*)\]", re.DOTALL)
+# The last may have no brackets of its own: XlsxWriter stores [@Price] as [[#This Row],Price].
+_SPECIFIER = re.compile(r"(?:\[@?|(?<=\])[,:] *)((?:'.|[^\[\]'])*)\]", re.DOTALL)
 
 
 class Unsupported(Exception):

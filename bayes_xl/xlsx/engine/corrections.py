@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 
+from bayes_xl.cells.addresses import Area
+from bayes_xl.limits import COLUMNS, ROWS
 from bayes_xl.xlsx.engine.syntax import Call, Expression
 
 # The condition under which a call would give #NUM! for a limit. {0} is its first argument.
@@ -15,7 +17,7 @@ _IS_ARRAY = "ROWS({0})*COLUMNS({0})>1"
 _SHORT_RANGE = (
     [2],
     "OR(ROWS({0})<ROWS({1}),COLUMNS({0})<COLUMNS({1}))",
-    "a calculated range that is smaller than its first: make them the same size",
+    "a last range that is smaller than its first: make them the same size",
 )
 REFUSALS = {
     "AVERAGEIF": _SHORT_RANGE,
@@ -130,6 +132,15 @@ def corrected_arguments(name: str, arguments: list[str]) -> list[str]:
             is_same = f"IFERROR(ERROR.TYPE(_x)=ERROR.TYPE({error[1]}),FALSE)"
             texts[index - 1] = f'LET(_x,{texts[index - 1]},IF({is_same},"{error[1]}",_x))'
     return texts
+
+
+def summed_area(tested: Area, last: Area) -> Area:
+    """The last range of SUMIF or AVERAGEIF, at the size of the first, as Excel takes it.
+
+    formulon extends only a single cell, and then misses changes to the cells that it added.
+    """
+    rows, columns = tested.shape
+    return last.resized(min(rows, ROWS - last.top), min(columns, COLUMNS - last.left))
 
 
 def whole_arguments(name: str, arguments: list[str]) -> list[int]:

@@ -18,6 +18,7 @@ from bayes_xl.xlsx.engine.corrections import (
     REPLACEMENTS,
     corrected_arguments,
     in_full,
+    summed_area,
     whole_arguments,
 )
 from bayes_xl.xlsx.engine.hidden_cells import HiddenCells, our_function
@@ -88,6 +89,7 @@ class Rewriter:
     cut: tuple[int, int] = (ROWS, COLUMNS)  # The most rows and columns that a range keeps.
     found: Findings = field(default_factory=Findings)
     variables: tuple[Variable, ...] = ()  # Those in scope.
+    outer_variables: int = 0  # How many of them a defined name's formula does not see.
     open_names: tuple[str, ...] = ()  # The defined names that are being expanded.
     # Each call in this scope that may give whole columns, by its variable. Unless a LET names it,
     # formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
@@ -135,7 +137,7 @@ class Rewriter:
                 return f"{quoted(sheet)}!{node.text}"  # Such as A:.A, less the blank rows.
             self.found.is_changed |= area != parse_area(sheet, node.text)
             return self._range(area, function)
-        if (variable := self._renamed(node.text)) in dict(self.variables) and not node.sheet:
+        if (variable := self._in_scope(node.text)) and not node.sheet:
             return variable
         if definition := self.names.definition(node.text, sheet):
             # formulon takes a name for a value, so that AVERAGE would count a blank cell as 0.
@@ -183,8 +185,12 @@ class Rewriter:
     def _definition(self, name: str, formula: str, function: str, applied_to: str = "") -> str:
         if name.upper() in self.open_names:
             raise Unsupported(f"uses the name {name}, which refers to itself")
-        # A name's relative references are stored as for cell A1.
-        inside = replace(self, shift=self.cell.corner, open_names=(*self.open_names, name.upper()))
+        inside = replace(
+            self,
+            shift=self.cell.corner,  # A name's relative references are stored as for cell A1.
+            outer_variables=len(self.variables),
+            open_names=(*self.open_names, name.upper()),
+        )
         match expression := parse(formula):
             case [Call("LAMBDA", parts, None)]:
                 return inside._lambda(parts, applied_to)
@@ -207,8 +213,8 @@ class Rewriter:
             return f"({','.join(arguments)})"  # A union of ranges, which a variable cannot hold.
         if not name or self.is_builtin(name):
             return self._builtin(name, arguments, _can_give_range(call))
-        if name in dict(self.variables):
-            return f"{name}({','.join(arguments)})"
+        if variable := self._in_scope(name):
+            return f"{variable}({','.join(arguments)})"
         # Excel stores an unknown function as a name for #NAME?.
         if (definition := self.names.definition(name, self.cell.sheet) or "#").startswith("#"):
             if function := our_function(name):
@@ -220,6 +226,7 @@ class Rewriter:
         return self._definition(name, definition, "", f"({values})")
 
     def _builtin(self, name: str, given: list[str], gives_range: bool) -> str:
+        given = self._with_full_sum_range(name, given)
         arguments, first = corrected_arguments(name, given), given[0]
         replacement = REPLACEMENTS.get((name, len(arguments))) if all(arguments) else None
         self.found.is_changed |= arguments != given or bool(replacement) or name == "INDIRECT"
@@ -249,6 +256,13 @@ class Rewriter:
             return self._hidden_call("", [text])  # Drawn once, for all rounds of calculation.
         return text
 
+    def _with_full_sum_range(self, name: str, given: list[str]) -> list[str]:
+        if name in ("SUMIF", "AVERAGEIF") and len(given) == 3:
+            self.found.is_changed = True  # Even if the sizes agree: in a copy below they may not.
+            if (tested := self.names.area(given[0])) and (last := self.names.area(given[2])):
+                return [*given[:2], self._range(summed_area(tested, last), name)]
+        return given
+
     def _require_supported(self, name: str, arguments: list[str]) -> None:
         first = arguments[0]
         is_known = re.fullmatch('"(ADDRESS|COL|CONTENTS|ROW|TYPE)"', first.upper())
@@ -271,11 +285,12 @@ class Rewriter:
             self.found.has_unknown_shape = True
 
     def _note_refusals(self, name: str, arguments: list[str]) -> None:
-        """Whole numbers need no test, nor does a fixed range in SUMIF, which formulon extends."""
+        """Whole numbers need no test, nor do fixed ranges in SUMIF, which `summed_area` mends."""
         places, condition, message = REFUSALS.get(name, ((), "", ""))
         for index, text in enumerate(arguments):
-            is_safe = re.fullmatch(r"-?\d*", text) or ("IF" in name and self.names.area(text))
-            if index in places and not is_safe:
+            if index not in places or re.fullmatch(r"-?\d*", text):
+                continue
+            if not ("IF" in name and self.names.area(text) and self.names.area(arguments[0])):
                 test = self.standalone(condition.format(text, arguments[0]))
                 self.found.refusals[test] = f"gives {name} {message}"
 
@@ -340,10 +355,15 @@ class Rewriter:
         self.found.is_changed |= variable != name.text.upper()
         return variable
 
+    def _in_scope(self, name: str) -> str | None:
+        """The variable that a name stands for here, if any."""
+        variable = self._renamed(name)
+        return variable if variable in dict(self.variables[self.outer_variables :]) else None
+
     def _renamed(self, name: str) -> str:
-        """In formulon a variable such as Rate would hide the function RATE."""
+        """A variable such as Rate would hide formulon's RATE, or pass for the range named Rate."""
         self.found.is_changed |= self.is_builtin(name)
-        return name.upper() + "_" * self.is_builtin(name)
+        return name.upper() + "_" * bool(self.is_builtin(name) or self.names.area(name))
 
 
 def _can_give_range(call: Call) -> bool:

@@ -143,6 +143,9 @@ def test_names():
         ("Lots[[#Headers],[Lot '# a]]", "Lot # a"),
         ("SUM(Lots[[#This Row],[Found]:[Lot '# a]])", 22),
         ("Lots[@Found]+Lots[@[Lot '# a]]", 22),
+        ("SUM(Lots[[#This Row],Found])", 2),
+        ("SUM(Lots[[#Data], Lot '# a])", 30),
+        ("SUM(Lots[[Found]:Lot '# a])", 33),
         ("COUNTA(Lots[[#Headers],[#Data]])", 6),
     ],
 )
@@ -216,8 +219,9 @@ def test_each_change_of_an_input_gives_the_right_values(sizes):
         ('IFERROR(SUMPRODUCT(N(INDIRECT({"C1","C2"}))),0)', "S!A1 gives INDIRECT several"),
         ('IFERROR(SUM(INDIRECT("Lots[#All]")),0)', "S!A1 gives INDIRECT .* a part of a table"),
         ("SUMPRODUCT(SUBTOTAL(3,OFFSET(C1,ROW(C1:C3)-1,0)))", "S!A1 gives OFFSET an array"),
-        ("SUMIF(C1:C3,1,INDEX(D1:D3,1))", "S!A1 gives SUMIF a calculated range that is smaller"),
-        ("AVERAGEIF(C:C,1,OFFSET(C1,0,1))", "S!A1 gives AVERAGEIF a calculated range"),
+        ("SUMIF(C1:C3,1,INDEX(D1:D3,1))", "S!A1 gives SUMIF a last range that is smaller"),
+        ("AVERAGEIF(C:C,1,OFFSET(C1,0,1))", "S!A1 gives AVERAGEIF a last range"),
+        ("SUMIF(OFFSET(C1,0,0,3),1,D1:D2)", "S!A1 gives SUMIF a last range that is smaller"),
         ("LAPLACE_RULE(1,2)&FORMULATEXT(B1)", "calls FORMULATEXT"),
         ('LAPLACE_RULE(INDIRECT("RC[2]",FALSE),2)', "calls INDIRECT"),
     ],
@@ -290,6 +294,44 @@ def test_summaries_of_long_ranges_follow_the_inputs():
         assert [values[row, 1] for row in range(1100)] == products
         shares = [total / max(products) for total in accumulate(products)]
         assert [values[row, 2] for row in range(1100)] == pytest.approx(shares, rel=1e-15)
+
+
+@pytest.mark.parametrize("rows", [9, 600])
+@pytest.mark.parametrize("last", ["B$1", "B$1:B$3", "B$1:C$2", "B:B"])
+def test_sumif_takes_its_last_range_at_the_size_of_its_first(rows, last):
+    amounts = list(range(rows))
+    cells = {(row, 0): "x" for row in range(rows)} | {(row, 1): row for row in range(rows)}
+    cells |= {(row, 3): Formula(f'SUMIF(A$1:A{row + 1},"x",{last})') for row in range(rows)}
+    cells[0, 4] = Formula(f'AVERAGEIF(A1:A{rows},"x",{last})')
+    calculation = calculation_of({"S": cells}, inputs=[parse_area("S", "B5")])
+    for amounts[4] in 100.0, 7.0:
+        values = calculation.values([amounts[4]])["S"]
+        assert [values[row, 3] for row in range(rows)] == list(accumulate(amounts))
+        assert values[0, 4] == pytest.approx(sum(amounts) / rows, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("LET(sales,FILTER(Sales,Sales>598),SUM(sales))", 599 + 600),
+        ('LET(least,599,COUNTIF(Sales,least)&" "&SUMIF(Sales,least))', "1 599"),
+        ("SUM(MAP({1,2},LAMBDA(least,SUMIF(Sales,least))))", 1 + 2),
+        ("LET(least,LAMBDA(x,x+1),least(MAX(Sales)))", 601),
+        ("LET(least,100,Doubled+least+MIN(Sales))", 14 + 100 + 1),
+        ("LET(least,100,Scaled(least)+MIN(Sales))", 700 + 1),
+        ("LET(doubled,100,Quadrupled+doubled+MIN(Sales))", 28 + 100 + 1),
+    ],
+)
+def test_a_variable_is_not_the_defined_name_that_it_hides(formula, expected):
+    names = {
+        "Sales": "S!$A$1:$A$600",
+        "Least": "S!$B$1",
+        "Doubled": "Least*2",
+        "Quadrupled": "Doubled*2",
+        "Scaled": "LAMBDA(x,x*Least)",
+    }
+    cells = {(row, 0): row + 1 for row in range(600)} | sheet(B1=7, C1="=" + formula)
+    assert calculated(cells, names=names) == {"C1": expected}
 
 
 def test_subtotals_pass_over_hidden_rows():
