@@ -185,7 +185,7 @@ class Ranking(Frame):
         return xl.IF(is_weak, unsure, claim & ".")
 
     def _doubt(self, row: Shown, is_weak: Cell, funnel: Funnel) -> Expr:
-        """A caution on the first or last row: even among identical rows, some must be those."""
+        """A caution on the top or bottom row, since chance alone puts some row in each place."""
         is_chance = funnel.may_be_chance(row.statistics)
         return cases(
             (is_weak, f" Its place rests on too few {self.metric.unit}."),

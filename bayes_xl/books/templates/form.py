@@ -49,7 +49,7 @@ class Workings(Page):
 
     @cached_property
     def counts(self) -> Column:
-        """0, 1, 2 and so on, for sums to run over. They stand last, and are not printed."""
+        """A column of 0, 1, 2 and so on, the index of Beta-binomial sums. It is not printed."""
         start = len(self.rows)
         table = self.section("The counts that sums of probabilities run over", COUNTS)
         self._appendix = self.rows[start:]
