@@ -6,12 +6,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from bayes_xl.cells.addresses import Area, cell_area, parse_area, split_sheet
+from bayes_xl.cells.addresses import Area, cell_area, parse_area, quoted, split_sheet
 from bayes_xl.errors import BayesError
 
 # One part of a table reference, such as [#Totals] or [Unit price]. An apostrophe escapes.
 # The last may have no brackets of its own: XlsxWriter stores [@Price] as [[#This Row],Price].
 _SPECIFIER = re.compile(r"(?:\[@?|(?<=\])[,:] *)((?:'.|[^\[\]'])*)\]", re.DOTALL)
+_SPECIAL, _ESCAPED = re.compile(r"[\[\]#'@]"), r"'\g<0>"
 
 
 class Unsupported(Exception):
@@ -93,6 +94,16 @@ class Names:
         """The formula of a defined name, as seen from a sheet."""
         return self._formulas.get(f"{sheet}!{name}".lower()) or self._formulas.get(name.lower())
 
+    def owner(self, name: str, sheet: str) -> str:
+        """The sheet, if it has a name of its own so spelt. Else "", for the workbook."""
+        return sheet if f"{sheet}!{name}".lower() in self._formulas else ""
+
+    def sheets_between(self, first: str, last: str) -> list[str]:
+        """The sheets of a 3-D reference, such as Jan:Mar!B2."""
+        order = list(self._sheets.values())
+        start, end = sorted([order.index(first), order.index(last)])
+        return order[start : end + 1]
+
     def table_at(self, cell: Area) -> ExcelTable | None:
         on_sheet = (table for table in self._tables.values() if table.area.sheet == cell.sheet)
         return next((table for table in on_sheet if table.area.holds(cell.corner)), None)
@@ -117,14 +128,25 @@ class Names:
                     return area
             if (definition := self.definition(rest, sheet)) is None:
                 break
-            reference = definition
+            reference, sheet = definition, self.owner(rest, sheet)
         return None
 
     def addresses(self, sheet: str) -> tuple[tuple[str, str], ...]:
         """Each name, table and column of a table that stands for fixed cells, and their address."""
         if sheet not in self._addresses:
-            columns = (f"{x.name}[{column}]" for x in self._tables.values() for column in x.columns)
-            own = (name.removeprefix(f"{sheet.lower()}!") for name in self._formulas)
-            areas = ((name, self.area(name, sheet)) for name in (*own, *self._tables, *columns))
+            areas = ((name, self.area(name, sheet)) for name in dict.fromkeys(self._spellings()))
             self._addresses[sheet] = tuple((name, area.reference) for name, area in areas if area)
         return self._addresses[sheet]
+
+    def _spellings(self) -> Iterator[str]:
+        """The ways to write each of them as text for INDIRECT."""
+        for full_name in self._formulas:
+            owner, _, name = full_name.rpartition("!")
+            yield name
+            area = self.area(name, owner)
+            if sheet := owner or (area and area.sheet):
+                yield f"{quoted(sheet)}!{name}"
+                yield f"'{sheet}'!{name}"  # Quotes are allowed where they are not needed.
+        for table in self._tables.values():
+            yield table.name
+            yield from (f"{table.name}[{_SPECIAL.sub(_ESCAPED, x)}]" for x in table.columns)

@@ -8,7 +8,7 @@ from bayes_xl.cells.addresses import Area, cell_area
 from bayes_xl.cells.values import Error, Formula, Position, Value
 from bayes_xl.errors import BayesError
 from bayes_xl.xlsx.engine.binding import Engine
-from bayes_xl.xlsx.engine.corrections import loadable, true_intersections
+from bayes_xl.xlsx.engine.corrections import loadable, true_intersections, with_table_names
 from bayes_xl.xlsx.engine.hidden_cells import LONG, HiddenCells
 from bayes_xl.xlsx.engine.rewriting import RANDOM, Findings, Rewriter
 from bayes_xl.xlsx.engine.syntax import Expression, parse
@@ -53,9 +53,12 @@ class Calculation:
         self._reads_itself: dict[Area, bool | None] = {}
         self.engine = engine = Engine()
         is_builtin = cache(engine.is_builtin)
-        xlsx = zipped({name: loadable(xml, is_builtin) for name, xml in book.package.parts.items()})
+        parts = {name: loadable(xml, is_builtin) for name, xml in book.package.parts.items()}
+        for name in book.sheets:
+            part = book.package.sheet_parts[name]
+            parts[part] = with_table_names(parts[part], name, book.defined)
         with blaming(book.path):
-            engine.load(xlsx, book.package.sheet_parts)
+            engine.load(zipped(parts), book.package.sheet_parts)
         self._hidden = HiddenCells(engine, book, inputs)
         is_saved = not book.package.is_uncalculated
         self._rewriter = partial(Rewriter, book.defined, is_builtin, self._hidden, addin, is_saved)

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable
+from html import escape, unescape
 
-from bayes_xl.cells.addresses import Area
+from bayes_xl.cells.addresses import Area, cell_area, cell_position
 from bayes_xl.limits import COLUMNS, ROWS
-from bayes_xl.xlsx.engine.syntax import Call, Expression
+from bayes_xl.xlsx.engine.syntax import Call, Expression, with_table_name
+from bayes_xl.xlsx.names import Names
 
 # The condition under which a call would give #NUM! for a limit. {0} is its first argument.
 LIMITS = dict.fromkeys(["SEQUENCE", "RANDARRAY", "MAKEARRAY"], "({0})*({1})>2^20")
@@ -57,6 +59,10 @@ REPLACEMENTS = {
 ARRAYS = {"AGGREGATE": [2], "INDEX": [0], "LOOKUP": [1, 2], "XLOOKUP": [1, 2], "XMATCH": [1]}
 ARRAYS |= {x: [0, 1, 2] for x in ("FILTER", "FREQUENCY", "GROWTH", "LINEST", "LOGEST", "TREND")}
 ARRAYS |= {x: list(range(1, 255, 2)) for x in ("MINIFS", "MAXIFS")}
+# Functions in which it takes no 3-D reference, and how each lays the sheets' ranges together.
+STACKS = dict.fromkeys(["TEXTJOIN", "TOCOL", "TOROW", "VSTACK"], "VSTACK") | {"HSTACK": "HSTACK"}
+# Functions in which it takes no union of ranges, as in IRR((A1,C1:C9)).
+_TAKES_NO_UNION = re.compile(r"FREQUENCY|M?IRR|(PERCENT)?RANK(\.\w+)?|TEXTJOIN")
 _MAY_GIVE_RANGE = re.compile("|CHOOSE|COLUMN|IFS?|INDEX|INDIRECT|LET|OFFSET|ROW|SWITCH|XLOOKUP")
 _AGGREGATE = re.compile("AVERAGE|COUNT|MAX|MEDIAN|MIN|PRODUCT|SUM")
 # A whole column or row, in short or in full, or a variable for one.
@@ -74,6 +80,10 @@ _CUTTING = dict.fromkeys(_RESHAPING.split(), (_MAY_BE_WHOLE, slice(1))) | {
     "FILTER": (rf"\w\(.*{_WHOLE}|{_VARIABLE}", slice(2)),
     "XLOOKUP": (rf"^(?!{_WHOLE_RANGE}$).*({_MAY_BE_WHOLE})", slice(1, 3)),
 }
+_WITH_BRACKETS = re.compile(  # A cell whose formula has a square bracket.
+    rb"""(?P<tags>r=["'](?P<address>[A-Z]+\d+)[^>]*>\s*<f\b[^>]*>)"""
+    rb"(?P<formula>[^<\[]*\[[^<]*)"
+)
 _ERROR_CRITERION = re.compile(r'"(?:=|<>)?(#(?:N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!))"')
 
 
@@ -92,6 +102,20 @@ def loadable(xml: bytes, is_builtin: Callable[[str], object]) -> bytes:
     # A defined name such as Rate would hide the function RATE.
     name = rb'<definedName [^>]*?\bname="([\w.]+)|<definedName name="([\w.]+)'
     return re.sub(name, lambda x: x[0] + b"_" * bool(is_builtin((x[1] or x[2]).decode())), xml)
+
+
+def with_table_names(xml: bytes, sheet: str, names: Names) -> bytes:
+    """A sheet with Lots[Price] where a script wrote [Price] or Sheet1!Lots[Price].
+
+    formulon cannot parse those, and forgets that the cells loaded before such a formula read it.
+    """
+
+    def named(cell: re.Match[bytes]) -> bytes:
+        table = names.table_at(cell_area(sheet, cell_position(cell["address"].decode())))
+        formula = with_table_name(unescape(cell["formula"].decode()), table.name if table else "")
+        return cell["tags"] + escape(formula, quote=False).encode()
+
+    return _WITH_BRACKETS.sub(named, xml) if b"[" in xml else xml
 
 
 def true_intersections(expression: Expression, is_array: bool = False) -> Expression:
@@ -132,6 +156,13 @@ def corrected_arguments(name: str, arguments: list[str]) -> list[str]:
             is_same = f"IFERROR(ERROR.TYPE(_x)=ERROR.TYPE({error[1]}),FALSE)"
             texts[index - 1] = f'LET(_x,{texts[index - 1]},IF({is_same},"{error[1]}",_x))'
     return texts
+
+
+def union(areas: list[str], function: str) -> str:
+    """Several areas as one argument: a column of their cells, if the function needs that."""
+    if _TAKES_NO_UNION.fullmatch(function):
+        return f"VSTACK({','.join(f'TOCOL({area})' for area in areas)})"
+    return f"({','.join(areas)})"
 
 
 def summed_area(tested: Area, last: Area) -> Area:

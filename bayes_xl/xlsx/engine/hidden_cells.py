@@ -20,6 +20,7 @@ from bayes_xl.functions.catalog.support import NOTHING_REFUSED
 from bayes_xl.functions.rules.refusals import ERROR_CODES
 from bayes_xl.limits import COLUMNS, ROWS
 from bayes_xl.xlsx.engine.binding import Engine
+from bayes_xl.xlsx.names import Unsupported
 from bayes_xl.xlsx.workbook import Workbook
 
 # Excel's _xll. and _xludf., Calc's service, and _xldudf_ for Office add-ins such as xlwings Lite.
@@ -47,6 +48,17 @@ Cells = tuple[Any, ...]  # Each argument's value, or its rows as tuples.
 def our_function(name: str) -> str | None:
     """The function that a name in capitals stands for, under any host's prefix."""
     return match[1] if (match := _CALLED.fullmatch(name)) else None
+
+
+def require_argument_count(name: str, count: int) -> None:
+    """A distribution may be one range, so only the first of its arguments is always needed."""
+    function = FUNCTIONS[name]
+    optional = {other for each in function.distributions for other in each.names[1:]}
+    for missing in function.arguments[count:]:
+        if missing.required and missing.name not in optional:
+            raise Unsupported(f"calls {name} without its argument {missing.name}")
+    if count > (most := len(function.arguments)):
+        raise Unsupported(f"calls {name} with too many arguments: it takes {most}, not {count}")
 
 
 @dataclass(eq=False)

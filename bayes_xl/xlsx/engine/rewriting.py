@@ -10,19 +10,27 @@ from dataclasses import dataclass, field, replace
 
 from bayes_xl.cells.addresses import Area, cell_address, cell_area, parse_area, quoted
 from bayes_xl.cells.values import Position
-from bayes_xl.functions import FUNCTIONS
 from bayes_xl.limits import COLUMNS, ROWS
 from bayes_xl.xlsx.engine.corrections import (
     LIMITS,
     REFUSALS,
     REPLACEMENTS,
+    STACKS,
     corrected_arguments,
     in_full,
     summed_area,
+    union,
     whole_arguments,
 )
-from bayes_xl.xlsx.engine.hidden_cells import HiddenCells, our_function
-from bayes_xl.xlsx.engine.syntax import Call, Expression, Reference, parse
+from bayes_xl.xlsx.engine.hidden_cells import HiddenCells, our_function, require_argument_count
+from bayes_xl.xlsx.engine.syntax import (
+    Call,
+    Expression,
+    Reference,
+    can_give_range,
+    has_reference_operator,
+    parse,
+)
 from bayes_xl.xlsx.names import Names, Unsupported
 
 RANDOM = frozenset(["RAND", "RANDBETWEEN", "RANDARRAY"])
@@ -91,6 +99,7 @@ class Rewriter:
     variables: tuple[Variable, ...] = ()  # Those in scope.
     outer_variables: int = 0  # How many of them a defined name's formula does not see.
     open_names: tuple[str, ...] = ()  # The defined names that are being expanded.
+    name_owner: str | None = None  # The sheet that the last of them belongs to, or "" if none.
     # Each call in this scope that may give whole columns, by its variable. Unless a LET names it,
     # formulon cuts INDIRECT("A:A") or INDEX(A:B,0,1) at the last used row.
     range_variables: dict[str, str] = field(default_factory=dict)
@@ -106,7 +115,7 @@ class Rewriter:
         terms = [x for x, node in zip(pieces, expression, strict=True) if _may_be_array(node)]
         if terms and parent not in _LOOKUPS and not (parent and type(expression[0]) is Reference):
             self.found.operands.append((self, terms))
-        is_reference = _has_reference_operator(expression)
+        is_reference = has_reference_operator(expression)
         if is_reference or parent == "OFFSET" or _NEED_REFERENCE.fullmatch(parent):
             return "".join(map(self._as_reference, pieces))
         return "".join(map(self._named, pieces) if pieces[1:] else pieces)
@@ -130,7 +139,7 @@ class Rewriter:
 
     def _node(self, node: str | Reference | Call, function: str) -> str:
         if not isinstance(node, Reference):
-            return self._call(node) if isinstance(node, Call) else node
+            return self._call(node, function) if isinstance(node, Call) else node
         sheet = ":".join(map(self.names.sheet, (node.sheet or self.cell.sheet).split(":")))
         if node.is_address:
             if not (area := parse_area(sheet, node.text, self.shift)):
@@ -139,10 +148,13 @@ class Rewriter:
             return self._range(area, function)
         if (variable := self._in_scope(node.text)) and not node.sheet:
             return variable
-        if definition := self.names.definition(node.text, sheet):
+        scope = "" if node.is_global else node.sheet or self._name_scope
+        if definition := self.names.definition(node.text, scope):
+            # formulon looks for every name on the cell's own sheet first.
+            self.found.is_changed |= definition != self.names.definition(node.text, self.cell.sheet)
             # formulon takes a name for a value, so that AVERAGE would count a blank cell as 0.
             self.found.is_changed |= function not in (*_ELEMENTWISE, *_LOOKUPS)
-            text = self._definition(node.text, definition, function)
+            text = self._definition(node.text, scope, function)
             # For a whole column, it takes @Name for the first cell, not the one in this row.
             self.found.is_changed |= text in self.found.whole_ranges
             return text
@@ -156,6 +168,11 @@ class Rewriter:
         return node.text
 
     def _range(self, area: Area, function: str) -> str:
+        if ":" in area.sheet and (stack := STACKS.get(function)):
+            self.found.is_changed = True
+            sheets = self.names.sheets_between(*area.sheet.split(":"))
+            ranges = (self._range(area._replace(sheet=sheet), stack) for sheet in sheets)
+            return f"{stack}({','.join(ranges)})"
         self.found.areas.append(area)
         is_whole = area.shape[0] == ROWS or area.shape[1] == COLUMNS
         if function not in _LOOKUPS and (function in _ELEMENTWISE or not is_whole):
@@ -182,22 +199,29 @@ class Rewriter:
                 text = f"LET({variable},{call},{text})"
         return text
 
-    def _definition(self, name: str, formula: str, function: str, applied_to: str = "") -> str:
-        if name.upper() in self.open_names:
+    @property
+    def _name_scope(self) -> str:
+        """The sheet whose own names hide the workbook's here."""
+        return self.cell.sheet if self.name_owner is None else self.name_owner
+
+    def _definition(self, name: str, scope: str, function: str, applied_to: str = "") -> str:
+        owner = self.names.owner(name, scope)
+        if (full_name := f"{owner}!{name}".upper()) in self.open_names:
             raise Unsupported(f"uses the name {name}, which refers to itself")
         inside = replace(
             self,
             shift=self.cell.corner,  # A name's relative references are stored as for cell A1.
             outer_variables=len(self.variables),
-            open_names=(*self.open_names, name.upper()),
+            open_names=(*self.open_names, full_name),
+            name_owner=owner,
         )
-        match expression := parse(formula):
+        match expression := parse(self.names.definition(name, owner) or ""):
             case [Call("LAMBDA", parts, None)]:
                 return inside._lambda(parts, applied_to)
         text = inside._text(expression, function)
         return (text if len(expression) == 1 else f"({text})") + applied_to
 
-    def _call(self, call: Call) -> str:
+    def _call(self, call: Call, parent: str) -> str:
         self.found.functions.add(name := call.name)
         if name == "LET":
             return self._let(call.arguments)
@@ -209,21 +233,22 @@ class Rewriter:
             self.found.operands.append((self, list(filter(None, arguments))))
         if name == "SINGLE":
             return self._intersection(arguments[0])
-        if not name and arguments[1:]:
-            return f"({','.join(arguments)})"  # A union of ranges, which a variable cannot hold.
+        if not name and arguments[1:]:  # A union of ranges, which a variable cannot hold.
+            self.found.is_changed = True
+            return union(arguments, parent)
         if not name or self.is_builtin(name):
-            return self._builtin(name, arguments, _can_give_range(call))
+            return self._builtin(name, arguments, can_give_range(call))
         if variable := self._in_scope(name):
             return f"{variable}({','.join(arguments)})"
         # Excel stores an unknown function as a name for #NAME?.
-        if (definition := self.names.definition(name, self.cell.sheet) or "#").startswith("#"):
+        if (self.names.definition(name, self._name_scope) or "#").startswith("#"):
             if function := our_function(name):
                 given = arguments if arguments != [""] else []
-                _require_argument_count(function, len(given))
+                require_argument_count(function, len(given))
                 return self._hidden_call(function, given)
             raise Unsupported(f"calls {name}, which bayes-xl cannot calculate")
         values = ",".join(map(self._with_range_variables, arguments))
-        return self._definition(name, definition, "", f"({values})")
+        return self._definition(name, self._name_scope, "", f"({values})")
 
     def _builtin(self, name: str, given: list[str], gives_range: bool) -> str:
         given = self._with_full_sum_range(name, given)
@@ -366,33 +391,7 @@ class Rewriter:
         return name.upper() + "_" * bool(self.is_builtin(name) or self.names.area(name))
 
 
-def _can_give_range(call: Call) -> bool:
-    """Whether its result can be one of its ranges, or a part of one. "" is plain brackets."""
-    if call.name in ("IF", "IFS", "CHOOSE", "SWITCH"):
-        # Where an array makes the choice, the result is an array.
-        texts = (x.text if isinstance(x, Reference) else x for x in call.arguments[0])
-        return not any(isinstance(x, str) and re.match(r"\{|[\w$]+:", x) for x in texts)
-    return call.name in ("", "INDEX", "OFFSET", "XLOOKUP")
-
-
-def _has_reference_operator(expression: Expression) -> bool:
-    """Whether it has A1:B2, A1# or an intersection, which is a space between two ranges."""
-    outline = "".join(x if isinstance(x, str) and len(x) == 1 else "r" for x in expression)
-    return bool(re.search(r"[:#]|r\s+r", outline))
-
-
 def _may_be_array(node: str | Reference | Call) -> bool:
     if isinstance(node, Call):
         return not _ONE_VALUE.fullmatch(node.name)
     return isinstance(node, Reference) and (not node.is_address or ":" in node.text)
-
-
-def _require_argument_count(name: str, count: int) -> None:
-    """A distribution may be one range, so only the first of its arguments is always needed."""
-    function = FUNCTIONS[name]
-    optional = {other for each in function.distributions for other in each.names[1:]}
-    for missing in function.arguments[count:]:
-        if missing.required and missing.name not in optional:
-            raise Unsupported(f"calls {name} without its argument {missing.name}")
-    if count > (most := len(function.arguments)):
-        raise Unsupported(f"calls {name} with too many arguments: it takes {most}, not {count}")

@@ -31,6 +31,7 @@ class Reference(NamedTuple):
     sheet: str | None
     text: str
     is_address: bool = False
+    is_global: bool = False  # [0]!Tax is the workbook's Tax, though the sheet has its own.
 
 
 class Call(NamedTuple):
@@ -46,7 +47,38 @@ Expression = list[str | Reference | Call]
 
 @lru_cache(maxsize=4096)
 def parse(formula: str) -> Expression:
-    return _arguments(_TOKEN.finditer(formula.removeprefix("=")))[0]
+    """A name for several areas lists them with commas and no brackets. It gets the brackets."""
+    parts = _arguments(_TOKEN.finditer(formula.removeprefix("=")))
+    return [Call("", parts)] if parts[1:] else parts[0]
+
+
+@lru_cache(maxsize=4096)
+def with_table_name(formula: str, table: str) -> str:
+    """With Lots[Price] for Sheet1!Lots[Price], and for [Price] if `table` is Lots."""
+
+    def named(token: re.Match[str]) -> str:
+        sheet, text = split_sheet(token[0])
+        is_external = "[" in (sheet or "") or ".xls" in (sheet or "")
+        if token.lastgroup != "name" or not text.endswith("]") or is_external:
+            return token[0]
+        return table + text if text.startswith("[") else text
+
+    return _TOKEN.sub(named, formula)
+
+
+def can_give_range(call: Call) -> bool:
+    """Whether its result can be one of its ranges, or a part of one. "" is plain brackets."""
+    if call.name in ("IF", "IFS", "CHOOSE", "SWITCH"):
+        # Where an array makes the choice, the result is an array.
+        texts = (x.text if isinstance(x, Reference) else x for x in call.arguments[0])
+        return not any(isinstance(x, str) and re.match(r"\{|[\w$]+:", x) for x in texts)
+    return call.name in ("", "INDEX", "OFFSET", "XLOOKUP")
+
+
+def has_reference_operator(expression: Expression) -> bool:
+    """Whether it has A1:B2, A1# or an intersection, which is a space between two ranges."""
+    outline = "".join(x if isinstance(x, str) and len(x) == 1 else "r" for x in expression)
+    return bool(re.search(r"[:#]|r\s+r", outline))
 
 
 def _arguments(tokens: Iterator[re.Match[str]]) -> list[Expression]:
@@ -67,7 +99,8 @@ def _arguments(tokens: Iterator[re.Match[str]]) -> list[Expression]:
                     nodes.append(call)
         elif token.lastgroup:
             sheet, text = split_sheet(token[0])
-            nodes.append(Reference(sheet, _MARKS.sub("", text), token.lastgroup == "address"))
+            is_address, is_global = token.lastgroup == "address", token[0].startswith("[0]!")
+            nodes.append(Reference(sheet, _MARKS.sub("", text), is_address, is_global))
         elif not token[0].isspace() or nodes:
             nodes.append(token[0])
     return [_with_intersections(nodes) for nodes in arguments]

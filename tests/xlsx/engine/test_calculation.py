@@ -129,7 +129,7 @@ def test_names():
     }
     cells = sheet(A1=1, A2="=RATE", A3="=Other!Rate", A4="=Above+[0]!Rate", A5="=Twice(Twice(3))")
     values = evaluate({"S": cells, "Other": sheet(A1=50, A2="=Rate")}, names)
-    assert values == {"S": {(1, 0): 1, (2, 0): 50, (3, 0): 51, (4, 0): 12}, "Other": {(1, 0): 50}}
+    assert values == {"S": {(1, 0): 1, (2, 0): 50, (3, 0): 100, (4, 0): 12}, "Other": {(1, 0): 50}}
 
 
 @pytest.mark.parametrize(
