@@ -16,3 +16,13 @@ def make(tmp_path):
         return bayes_xl.report(table, tmp_path / f"report-{next(numbers)}.xlsx", **options)
 
     return make
+
+
+@pytest.fixture(params=["portable", "addin"])
+def dialect(request):
+    return request.param
+
+
+@pytest.fixture
+def host(request, dialect):
+    return request.getfixturevalue("calc" if dialect == "portable" else "calc_with_addin")

@@ -53,16 +53,6 @@ ADVICE = re.compile(r"A row of Results lacks|The findings were made|.* must be")
 COMPARISONS = "P(best)", "P(beats control)", "Lift lower", "Finding"
 
 
-@pytest.fixture(params=["portable", "addin"])
-def dialect(request):
-    return request.param
-
-
-@pytest.fixture
-def host(request, dialect):
-    return request.getfixturevalue("calc" if dialect == "portable" else "calc_with_addin")
-
-
 with_and_without_dates = pytest.mark.parametrize("opened", REPORTS, indirect=True)
 
 

@@ -51,16 +51,6 @@ ADVICE = re.compile(
 )
 
 
-@pytest.fixture(params=["portable", "addin"])
-def dialect(request):
-    return request.param
-
-
-@pytest.fixture
-def host(request, dialect):
-    return request.getfixturevalue("calc" if dialect == "portable" else "calc_with_addin")
-
-
 class Session:
     """A report that is open in Calc."""
 
